@@ -1,0 +1,3 @@
+"""Measure how much cross-lingual transfer comes from shared vocabulary."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Parallel text: where it comes from, and which pairs a case may use."""

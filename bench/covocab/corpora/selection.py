@@ -1,0 +1,146 @@
+"""Choose a corpus's pairs: drop blank and leaked ones, sample, and keep the result in the cache."""
+
+import heapq
+import json
+import random
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import regex
+
+from covocab.corpora.download import checksum
+from covocab.corpora.invented import invent
+from covocab.corpora.reading import Pair, read_pairs
+from covocab.corpora.spec import MAX_PAIRS, Corpus, File
+from covocab.errors import InputError
+from covocab.storage import cached, digest, sha256
+from covocab.textfiles import read_lines
+
+_NOT_WORDS = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
+
+
+@dataclass(frozen=True)
+class Text:
+    """One side of a selection: a file of lines, a hash of them, and what messages call their corpus."""
+
+    path: Path
+    fingerprint: str
+    origin: str
+
+    def __iter__(self) -> Iterator[str]:
+        with self.path.open(encoding="utf-8", newline="\n") as stream:
+            for line in stream:
+                yield line[:-1]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The chosen pairs of a corpus, in the corpus's order. Its own weight is not yet applied."""
+
+    corpus: Corpus
+    source: Text
+    target: Text
+    pairs: int
+    leaked: int
+    blank: int
+
+    @property
+    def fingerprint(self) -> str:
+        return digest([self.source.fingerprint, self.target.fingerprint])
+
+
+def sentence_key(line: str) -> str:
+    """Equal for sentences that differ only in case, spacing, punctuation or Unicode form."""
+    return str(_NOT_WORDS.sub("", unicodedata.normalize("NFKC", line).casefold())) or line
+
+
+def select(corpus: Corpus, language: str, held_out: Sequence[Selection] = ()) -> Selection:
+    """The pairs of `corpus` that share no sentence with `held_out`, sampled as its entry says."""
+
+    def make(folder: Path) -> None:
+        banned = {sentence_key(line) for other in held_out for line in chain(other.source, other.target)}
+        counts: Counter[str] = Counter()
+        _write(folder, corpus, _chosen(corpus, language, banned, counts), counts)
+
+    folder = cached("corpora", [_identity(corpus), language, [other.fingerprint for other in held_out]], make)
+    facts = json.loads((folder / "facts.json").read_bytes())
+    source, target = (Text(folder / side, facts[side], corpus.name) for side in ("source", "target"))
+    return Selection(corpus, source, target, facts["pairs"], facts["leaked"], facts["blank"])
+
+
+def text_of(path: Path) -> Text:
+    """A user's file as it is, line for line."""
+
+    def make(folder: Path) -> None:
+        with (folder / "text").open("wb") as stream:
+            stream.writelines(f"{line.strip()}\n".encode() for line in read_lines(path))
+
+    copy = cached("corpora", [checksum(File(path=path)), path.suffixes], make) / "text"
+    return Text(copy, sha256(copy)[:24], str(path))
+
+
+def _identity(corpus: Corpus) -> object:
+    settings = {"columns", "quoted", "invented", "lines", "seed", "weight", "drop_leaks"}
+    parts = [(part.model_dump(include=settings), len(part.parts or ())) for part in corpus.walk()]
+    return parts, [(checksum(file), file.member, Path(file.name).suffixes) for file in corpus.files()]
+
+
+def _chosen(corpus: Corpus, language: str, banned: set[str], counts: Counter[str]) -> Iterable[Pair]:
+    banned = banned if corpus.drop_leaks else set()
+    if corpus.parts:
+        pairs: Iterable[Pair] = (
+            pair
+            for part in corpus.parts
+            for pair in _chosen(part, language, banned, counts)
+            for _ in range(part.weight)
+        )
+    elif corpus.invented:
+        assert corpus.lines
+        pairs = _cleared(invent(corpus.invented, language, corpus.seed, 2 * corpus.lines + 100), banned, counts)
+    else:
+        pairs = _cleared(read_pairs(corpus), banned, counts)
+    if corpus.lines is None:
+        return pairs
+    # The pairs with the lowest draws: one pass, bounded memory, and a smaller sample lies within a larger one.
+    draw = random.Random(corpus.seed).random
+    sample = heapq.nsmallest(corpus.lines, ((draw(), number, pair) for number, pair in enumerate(pairs)))
+    if len(sample) < corpus.lines:
+        raise InputError(
+            f"{corpus.name}: `lines` asks for {corpus.lines:,} pairs, but only {len(sample):,} are left "
+            f"after dropping {counts['blank']:,} blank and {counts['leaked']:,} held-out ones."
+        )
+    return [pair for _, _, pair in sorted(sample, key=lambda drawn: drawn[1])]
+
+
+def _cleared(pairs: Iterable[Pair], banned: set[str], counts: Counter[str]) -> Iterator[Pair]:
+    for source, target in pairs:
+        if not source or not target:
+            counts["blank"] += 1
+        elif banned and (sentence_key(target) in banned or sentence_key(source) in banned):
+            counts["leaked"] += 1
+        else:
+            yield source, target
+
+
+def _write(folder: Path, corpus: Corpus, pairs: Iterable[Pair], counts: Counter[str]) -> None:
+    written = 0
+    with (folder / "source").open("wb") as sources, (folder / "target").open("wb") as targets:
+        for written, (source, target) in enumerate(pairs, 1):
+            if written * corpus.weight > MAX_PAIRS:
+                raise InputError(f"{corpus.name} is past the limit of {MAX_PAIRS:,} pairs; sample it with `lines`.")
+            sources.write(f"{source}\n".encode())
+            targets.write(f"{target}\n".encode())
+    if not written and counts["leaked"]:
+        raise InputError(
+            f"{corpus.name}: no pair is left, since all {counts['leaked']:,} are in the validation or test set. "
+            "To split one corpus, give the test and validation sets `lines`."
+        )
+    if not written:
+        raise InputError(f"{corpus.name}: the corpus is empty; no line has text on both sides.")
+    facts = {side: sha256(folder / side)[:24] for side in ("source", "target")}
+    sizes = {"pairs": written, "leaked": counts["leaked"], "blank": counts["blank"]}
+    (folder / "facts.json").write_text(json.dumps(facts | sizes))

@@ -1,0 +1,20 @@
+"""The errors that users see, and the wording they share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The user's input is at fault. The command prints the message and exits with 2."""
+
+
+class CaseError(RuntimeError):
+    """One case cannot finish. It leaves no record, and the other cases go on."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """Say that `name` is not a known `kind`, and suggest the nearest one that is."""
+    choices = sorted(known)
+    if nearest := get_close_matches(name.lower(), choices, n=1):
+        return f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?"
+    return f"unknown {kind} {name!r}; choose from {', '.join(choices) or 'nothing'}"

@@ -1,0 +1,58 @@
+"""The base of every validated model, and readable validation errors."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from covocab.errors import InputError, unknown
+from covocab.textfiles import read_text
+
+
+class Model(BaseModel):
+    """Immutable, with no unknown field and no NaN or infinity."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Typed(Model):
+    """A model that people type: it has shorthands, and suggests the key that a misspelt one meant."""
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        """Rewrite a shorthand as a table of fields."""
+        return value
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_and_check(cls, value: Any) -> Any:
+        value = cls.expand(value)
+        if isinstance(value, dict):
+            for key in value:
+                if key not in cls.model_fields:
+                    raise ValueError(unknown("key", key, cls.model_fields))
+        return value
+
+
+M = TypeVar("M", bound=Model)
+
+
+def explain(error: ValidationError) -> str:
+    """The first few faults, each with its key. Values are left out: they may be private."""
+    faults = []
+    for fault in error.errors()[:3]:
+        key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
+        message = "is required" if fault["type"] == "missing" else fault["msg"].removeprefix("Value error, ")
+        faults.append(f"{key}: {message}" if key else message)
+    return "; ".join(faults)
+
+
+def load_toml(model: type[M], path: Path) -> M:
+    """Read a TOML file as `model`. Validators find the file's folder in their context."""
+    try:
+        return model.model_validate(tomllib.loads(read_text(path)), context={"folder": path.absolute().parent})
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+    except ValidationError as error:
+        raise InputError(f"{path}: {explain(error)}") from None

@@ -1,0 +1,156 @@
+"""A suite file: what to run."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+
+from covocab.corpora.spec import Corpus, Seed
+from covocab.errors import InputError, unknown
+from covocab.recipe import Count, Recipe, preset, with_preset
+from covocab.schema import Typed, load_toml
+from covocab.storage import bundled
+
+MAX_CASES = 10_000
+MAX_VOCABULARY = 1_000_000
+MAIN = "main"
+"""The variant that changes nothing."""
+
+
+def _distinct(items: tuple[Any, ...]) -> tuple[Any, ...]:
+    if not items:
+        raise ValueError("the list is empty")
+    if len(set(map(repr, items))) < len(items):
+        raise ValueError("an entry is listed twice")
+    return items
+
+
+Name = Annotated[str, StringConstraints(pattern=r"^\w[\w+-]{0,39}$")]
+Seeds = Annotated[tuple[Seed, ...], Field(max_length=MAX_CASES), AfterValidator(_distinct)]
+Parameters = dict[Name, bool | int | float]
+Preset = Annotated[Recipe, BeforeValidator(with_preset)]
+
+
+class RegimeEntry(Typed):
+    """A regime by name or path, with its parameters and perhaps its own seeds."""
+
+    name: str
+    seeds: Seeds | None = None
+    parameters: Parameters = Field(default_factory=dict)
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return {"name": value} if isinstance(value, str) else value
+        parameters = {key: item for key, item in value.items() if key not in ("name", "seeds")}
+        for key, item in parameters.items():
+            if not isinstance(item, int | float):
+                raise ValueError(f"{unknown('key', key, ['name', 'seeds'])} A regime's parameters are numbers.")
+        return {key: value[key] for key in value.keys() - parameters.keys()} | {"parameters": parameters}
+
+
+Regimes = Annotated[tuple[RegimeEntry, ...], AfterValidator(_distinct)]
+
+
+class Auxiliary(Corpus):
+    """An auxiliary language's training text, and what else the suite says of the language."""
+
+    valid: Corpus | None = None
+    related: bool | None = None
+
+
+class Variant(Typed):
+    """A named change to the suite's settings."""
+
+    share: Annotated[float, Field(gt=0, le=1)] = 1.0
+    model: Preset | None = None
+    updates: Count | None = None
+    vocabulary_size: Annotated[int, Field(ge=1, le=MAX_VOCABULARY)] | None = None
+    regimes: Regimes | None = None
+    seeds: Seeds | None = None
+
+
+class TextEntry(Typed):
+    """Text for a tokenizer to learn from: `train`, an auxiliary's name, or a corpus of its own."""
+
+    role: str | None = None
+    corpus: Corpus | None = None
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return {"role": value} if isinstance(value, str) else {"corpus": value}
+
+
+TextEntries = Annotated[
+    tuple[TextEntry, ...],
+    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+    Field(min_length=1),
+]
+
+
+class Suite(Typed):
+    """docs/suites.md explains each key."""
+
+    kind: Literal["translation"] = "translation"
+    description: str = ""
+    source: Name
+    target: Name
+    model: Preset = Field(default_factory=lambda: preset("small"))
+    updates: Count | None = None
+    vocabulary_size: Annotated[int, Field(ge=1, le=MAX_VOCABULARY)] = 2000
+    character_coverage: Annotated[float, Field(ge=0.98, le=1)] = 1.0
+    target_vocabulary: Literal["tokenizer", "seen"] = "tokenizer"
+    tokenizers: Annotated[tuple[str, ...], AfterValidator(_distinct)] = ("bpe",)
+    seeds: Seeds = (1, 2, 3)
+    regimes: Regimes = Field(default=("baseline", "joint", "disjoint"), validate_default=True)  # type: ignore[assignment]
+    train: Corpus
+    valid: Corpus
+    test: Corpus
+    auxiliary: dict[Name, Auxiliary] = Field(default_factory=dict)
+    tokenizer_text: dict[Name, TextEntries] = Field(default_factory=dict)
+    variants: dict[Name, Variant] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        languages = [self.source, self.target, *self.auxiliary]
+        if len({language.casefold() for language in languages}) < len(languages) or "train" in languages:
+            raise ValueError("the source, the target and each auxiliary need a language code of their own")
+        if MAIN in self.variants:
+            raise ValueError(f"variants: {MAIN!r} names the suite's own settings")
+        for corpus in filter(None, [self.valid, self.test, *(entry.valid for entry in self.auxiliary.values())]):
+            if any(part.weight != 1 for part in corpus.walk()):
+                raise ValueError("`weight` repeats training text; validation and test sets take none")
+        for language, entries in self.tokenizer_text.items():
+            if language not in languages:
+                raise ValueError(f"tokenizer_text: {unknown('language', language, languages)}")
+            roles = {self.source: ["train"], self.target: ["train", *self.auxiliary]}.get(language, [language])
+            for entry in entries:
+                if entry.role is not None and entry.role not in roles:
+                    raise ValueError(f"tokenizer_text.{language}: {unknown('corpus', entry.role, roles)}")
+        return self
+
+    def corpora(self) -> list[Corpus]:
+        """Every corpus that the suite names."""
+        extra = [entry.corpus for entries in self.tokenizer_text.values() for entry in entries]
+        extra += [entry.valid for entry in self.auxiliary.values()]
+        return [self.train, self.valid, self.test, *self.auxiliary.values(), *filter(None, extra)]
+
+
+def suite_folders() -> list[Path]:
+    return [Path("suites"), bundled("suites")]
+
+
+def find_suite(name: str) -> Path:
+    """A path, or a name found in ./suites and then in the package."""
+    for path in (Path(name), *(folder / f"{name}.toml" for folder in suite_folders()), Path(f"{name}.toml")):
+        if path.is_file():
+            return path
+    if name.endswith(".toml") or "/" in name:
+        raise InputError(f"{name} does not exist.")
+    raise InputError(
+        unknown("suite", name, {path.stem for folder in suite_folders() for path in folder.glob("*.toml")})
+    )
+
+
+def load_suite(path: Path) -> Suite:
+    return load_toml(Suite, path)

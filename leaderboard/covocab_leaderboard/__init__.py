@@ -1,0 +1,1 @@
+"""Statistics, tables and pages, built from records alone. Never imports torch."""
