@@ -1,0 +1,56 @@
+"""Records on disk: JSON Lines files, read strictly."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from covocab.errors import InputError
+from covocab.records import FORMAT, Record
+from covocab.schema import explain
+from covocab.storage import write_atomically
+from covocab.textfiles import read_lines
+
+MAX_RECORD_BYTES = 10**6
+
+
+def record_files(path: Path) -> list[Path]:
+    """The file itself, or every records file below a folder."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    return sorted(path.rglob("[!.]*.jsonl")) if path.is_dir() else [path]
+
+
+def numbered_lines(file: Path) -> Iterator[tuple[str, str]]:
+    """Each line that is not blank, with the words that say where it is."""
+    for number, line in enumerate(read_lines(file, limit=MAX_RECORD_BYTES), 1):
+        if line.strip():
+            yield f"{file}, line {number}", line
+
+
+def parse_record(place: str, line: str) -> Record:
+    try:
+        return Record.model_validate_json(line)
+    except ValidationError as error:
+        for fault in error.errors():
+            if fault["loc"][-1:] == ("format",) and isinstance(fault["input"], int) and fault["input"] > FORMAT:
+                raise InputError(
+                    f"{place}: the record has format {fault['input']}, and this release reads up to {FORMAT}. "
+                    "Upgrade covocab."
+                ) from None
+        raise InputError(f"{place}: not a valid record: {explain(error)}") from None
+
+
+def read_records(path: Path) -> list[Record]:
+    """Every record in a file or below a folder. A broken one is an error, never passed over."""
+    return [parse_record(place, line) for file in record_files(path) for place, line in numbered_lines(file)]
+
+
+def dump_records(records: Iterable[Record]) -> str:
+    """One line of ASCII a record, so that no token can look like a line break to any reader."""
+    return "".join(json.dumps(record.model_dump(mode="json"), separators=(",", ":")) + "\n" for record in records)
+
+
+def write_records(path: Path, records: Iterable[Record]) -> None:
+    write_atomically(path, dump_records(records))

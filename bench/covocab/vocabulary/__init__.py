@@ -1,0 +1,1 @@
+"""Tokenizers cut text; regimes decide which pieces share an embedding."""

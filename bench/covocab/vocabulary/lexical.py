@@ -1,0 +1,81 @@
+"""Which pieces of two languages translate alike, judged through the target side of their training text."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from covocab.ragged import Ragged
+from covocab.vocabulary.segmentation import Segmented
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+MAX_LINKS = 20_000_000
+ALIKE, UNLIKE = 0.5, 0.1
+"""Similarities at which two pieces are true friends, and below which they are false ones."""
+
+
+@dataclass(frozen=True)
+class Language(Segmented):
+    """A language's training text in pieces, with its translation.
+
+    translation: the target side, in ids that both languages share. target_pieces: the piece for each id.
+    """
+
+    translation: Ragged
+    target_pieces: list[str]
+
+    @cached_property
+    def meanings(self) -> "csr_array":
+        """(pieces, target pieces): the square root of IBM Model 1's translation probabilities, so of unit length."""
+        return translation_table(self.sentences, self.translation, len(self.pieces), len(self.target_pieces)).sqrt()
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {piece: place for place, piece in enumerate(self.pieces)}
+
+
+def translation_table(source: Ragged, target: Ragged, n_source: int, n_target: int, rounds: int = 8) -> "csr_array":
+    """(n_source, n_target): P(target piece | source piece) by IBM Model 1, on an even sample of a large corpus."""
+    from scipy.sparse import csr_array
+
+    stride = int((source.lengths + 1) @ target.lengths) // MAX_LINKS + 1
+    sample = np.arange(0, len(source), stride)
+    source, target = source.take(sample).ended(n_source), target.take(sample)  # the added piece is the null word
+    candidates = source.take(target.owners)
+    token = candidates.owners
+    pairs, link = np.unique(candidates.ids.astype(np.int64) * n_target + target.ids[token], return_inverse=True)
+    rows, columns = np.divmod(pairs, n_target)
+    table = np.ones(len(pairs))
+    for _ in range(rounds):
+        weights = table[link]
+        counts = np.bincount(link, weights / np.bincount(token, weights)[token])
+        table = counts / np.bincount(rows, counts)[rows]
+    kept = (table > 0.01) & (rows < n_source)
+    return csr_array((table[kept], (rows[kept], columns[kept])), shape=(n_source, n_target))
+
+
+def friendship(source: Language, auxiliary: Language) -> dict[str, float]:
+    """For each piece of both languages, how alike it translates: the Bhattacharyya coefficient, from 0 to 1."""
+    common = sorted(source.counts.keys() & auxiliary.counts.keys())
+    if not common:
+        return {}
+    left, right = (side.meanings[[side.places[piece] for piece in common]] for side in (source, auxiliary))
+    return dict(zip(common, left.multiply(right).sum(1).tolist(), strict=True))
+
+
+def nearest_meanings(source: Language, auxiliary: Language, least_count: int) -> dict[str, tuple[str, float]]:
+    """For each auxiliary piece, the source piece that translates most alike, and their similarity."""
+    left, right = ([piece for piece, n in side.counts.items() if n >= least_count] for side in (source, auxiliary))
+    if not left:
+        return {}
+    candidates = source.meanings[[source.places[piece] for piece in left]].T.tocsr()
+    nearest = {}
+    for start in range(0, len(right), 1000):
+        pieces = right[start : start + 1000]
+        similarity = (auxiliary.meanings[[auxiliary.places[piece] for piece in pieces]] @ candidates).toarray()
+        for piece, row in zip(pieces, similarity, strict=True):
+            nearest[piece] = left[row.argmax()], float(row.max())
+    return nearest

@@ -1,0 +1,124 @@
+"""Find a tokenizer or a regime by name or path, and read what it says of itself. Never imports it."""
+
+import ast
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import StringConstraints, ValidationError, model_validator
+
+from covocab.errors import InputError, unknown
+from covocab.records import TokenizerFacts
+from covocab.schema import Typed, explain, load_toml
+from covocab.storage import digest, sha256
+from covocab.suite import suite_folders
+from covocab.textfiles import check_file, read_text
+
+TOKENIZER_SUFFIXES = (".toml", ".py", ".json", ".model")
+MAX_TOKENIZER_BYTES = 200 * 10**6
+
+
+class TokenizerRecipe(Typed):
+    """A `.toml` submission. docs/tokenizers.md explains each key."""
+
+    author: str = ""
+    description: str = ""
+    link: str = ""
+    algorithm: Literal["bpe", "unigram", "byte-bpe", "characters"] | None = None
+    shared: bool = False
+    file: Annotated[str, StringConstraints(pattern=r"\.(json|model)$")] | None = None
+    hub: Annotated[str, StringConstraints(pattern=r"^[\w.-]+(/[\w.-]+)?$")] | None = None
+    revision: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}$")] | None = None
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if sum(form is not None for form in (self.algorithm, self.file, self.hub)) != 1:
+            raise ValueError("give one of `algorithm`, `file` and `hub`")
+        if (self.hub is None) != (self.revision is None):
+            raise ValueError("`hub` and `revision` go together; the revision is a commit's 40 digits")
+        return self
+
+
+@dataclass(frozen=True)
+class Submission:
+    """code: a hash of all that decides how it cuts text. recipe: None for Python code."""
+
+    path: Path
+    facts: TokenizerFacts
+    code: str
+    recipe: TokenizerRecipe | None
+
+    @property
+    def per_language(self) -> bool:
+        """Whether each language's cut is known not to depend on the other language."""
+        return self.recipe is not None and not self.recipe.shared
+
+
+def submitted(kind: str, suffixes: tuple[str, ...]) -> dict[str, Path]:
+    """The files in suites/KIND by name. The working folder's come before the package's."""
+    found = (path for folder in reversed(suite_folders()) for path in sorted((folder / kind).glob("[!._]*")))
+    return {path.stem: path for path in found if path.suffix in suffixes}
+
+
+def find_tokenizer(name: str, folder: Path = Path()) -> Submission:
+    """`name` is in suites/tokenizers, or is a path from `folder`."""
+    if Path(name).suffix in TOKENIZER_SUFFIXES:
+        return read_submission(folder / name)
+    known = submitted("tokenizers", TOKENIZER_SUFFIXES)
+    if name not in known:
+        raise InputError(f"{unknown('tokenizer', name, known)} A path ends in {', '.join(TOKENIZER_SUFFIXES)}.")
+    return read_submission(known[name])
+
+
+def paper_tokenizer() -> Submission:
+    """One SentencePiece BPE model a language, whatever the working folder calls `bpe`."""
+    return read_submission(suite_folders()[-1] / "tokenizers" / "bpe.toml")
+
+
+def read_submission(path: Path) -> Submission:
+    path = path.absolute()
+    if path.suffix == ".py":
+        code, tree = read_python(path, "train")
+        return Submission(path, _facts(path, **_stated(tree)), code, None)
+    recipe = load_toml(TokenizerRecipe, path) if path.suffix == ".toml" else TokenizerRecipe(file=path.name)
+    identity = recipe.model_dump(include={"algorithm", "shared", "hub", "revision"}, exclude_defaults=True)
+    if recipe.file:
+        check_file(path.parent / recipe.file, MAX_TOKENIZER_BYTES)
+        identity["file"] = sha256(path.parent / recipe.file)
+    stated = recipe.model_dump(include={"author", "description", "link"})
+    return Submission(path, _facts(path, **stated, pretrained=not recipe.algorithm), digest(identity), recipe)
+
+
+def read_python(path: Path, function: str) -> tuple[str, ast.Module]:
+    """The hash and syntax tree of a file that must define `function`."""
+    source = read_text(path)
+    try:
+        tree = ast.parse(source)
+    except SyntaxError as error:
+        raise InputError(f"{path}, line {error.lineno}: {error.msg}") from None
+    names = {getattr(node, key, None) for node in ast.walk(tree) for key in ("name", "asname", "id")}
+    if function not in names:
+        raise InputError(f"{path} defines no function `{function}`.")
+    return digest(source), tree
+
+
+def _stated(tree: ast.Module) -> dict[str, object]:
+    stated: dict[str, object] = {
+        "description": " ".join((ast.get_docstring(tree) or "").split("\n\n")[0].split())[:500]
+    }
+    for node in tree.body:
+        match node:
+            case ast.Assign([ast.Name(name)], ast.Constant(value)) | ast.AnnAssign(
+                ast.Name(name), _, ast.Constant(value)
+            ):
+                if name in ("AUTHOR", "LINK", "PRETRAINED"):
+                    stated[name.lower()] = value
+    return stated
+
+
+def _facts(path: Path, **stated: object) -> TokenizerFacts:
+    name = path.parent.name if path.name == "tokenizer.json" and path.parent.name else path.stem
+    try:
+        return TokenizerFacts.model_validate({"name": name, **stated})
+    except ValidationError as error:
+        raise InputError(f"{path}: {explain(error)}") from None

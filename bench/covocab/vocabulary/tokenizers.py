@@ -1,0 +1,141 @@
+"""The tokenizers that recipes describe, behind the interface that Python submissions have too."""
+
+import io
+import re
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any, Protocol
+
+from covocab.corpora.selection import Text
+from covocab.errors import InputError
+from covocab.storage import cached
+from covocab.textfiles import MAX_LINE_BYTES
+from covocab.vocabulary.submissions import Submission
+
+Learn = Mapping[str, Sequence[Text]]
+"""For each language, the text that its tokenizer learns from."""
+
+
+class Tokenizer(Protocol):
+    def encode(self, lines: Sequence[str], language: str) -> list[list[str]]: ...
+
+
+@dataclass(frozen=True)
+class _SameForAll:
+    cut: Callable[[list[str]], list[list[str]]]
+
+    def encode(self, lines: Sequence[str], language: str) -> list[list[str]]:
+        return self.cut(list(lines))
+
+
+def from_recipe(submission: Submission, learn: Learn, size: int, coverage: float) -> Tokenizer:
+    """One tokenizer for all the languages in `learn`, with `size` pieces for each."""
+    recipe = submission.recipe
+    assert recipe
+    if recipe.algorithm == "characters":
+        return _SameForAll(
+            lambda lines: [list("▁".join(["", *unicodedata.normalize("NFKC", x).split()])) for x in lines]
+        )
+    if recipe.algorithm == "byte-bpe":
+        return _hugging_face(_train_byte_bpe(learn, size * len(learn)))
+    if recipe.algorithm:
+        return _sentencepiece(train_sentencepiece(recipe.algorithm, learn, size * len(learn), coverage))
+    path = submission.path.parent / recipe.file if recipe.file else fetch_from_hub(submission)
+    try:
+        if path.suffix == ".model":
+            return _sentencepiece(path)
+        import tokenizers
+
+        return _hugging_face(tokenizers.Tokenizer.from_file(str(path)))
+    except Exception as error:  # `tokenizers` raises the base class
+        raise InputError(f"{path} is not a tokenizer that can be loaded: {error}") from None
+
+
+def fetch_from_hub(submission: Submission) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    recipe = submission.recipe
+    assert recipe and recipe.hub
+    try:
+        return Path(hf_hub_download(recipe.hub, "tokenizer.json", revision=recipe.revision))
+    except Exception as error:  # each HTTP library has its own
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"{submission.path}: no tokenizer.json from {recipe.hub} at {recipe.revision}: {cause}"
+        ) from None
+
+
+def load_sentencepiece(path: Path) -> Any:
+    import sentencepiece
+
+    return sentencepiece.SentencePieceProcessor(model_proto=path.read_bytes(), num_threads=1)
+
+
+def train_sentencepiece(algorithm: str, learn: Learn, size: int, coverage: float) -> Path:
+    """The paper's settings: byte fallback, and otherwise SentencePiece's defaults, NFKC normalization included."""
+    texts = list(chain.from_iterable(learn.values()))
+
+    def make(folder: Path) -> None:
+        import sentencepiece
+
+        model = io.BytesIO()
+        try:
+            sentencepiece.SentencePieceTrainer.train(
+                sentence_iterator=chain.from_iterable(texts),
+                model_writer=model,
+                model_type=algorithm,
+                vocab_size=size,
+                character_coverage=coverage,
+                byte_fallback=True,
+                max_sentence_length=MAX_LINE_BYTES,
+                num_threads=1,
+                minloglevel=2,
+            )
+        except (RuntimeError, ValueError) as error:
+            raise InputError(_why_not(str(error), learn, size)) from None
+        (folder / "pieces.model").write_bytes(model.getvalue())
+
+    return (
+        cached("tokenizers", [algorithm, [text.fingerprint for text in texts], size, coverage], make) / "pieces.model"
+    )
+
+
+def _why_not(error: str, learn: Learn, size: int) -> str:
+    origins = ", ".join(dict.fromkeys(text.origin for texts in learn.values() for text in texts))
+    subject = f"The text for {' and '.join(learn)} ({origins}) cannot give a vocabulary of {size:,} pieces"
+    if most := re.search(r"value <= (\d+)", error):
+        return f"{subject}: at most {int(most[1]):,} are possible. Lower `vocabulary_size`, or add text."
+    if least := re.search(r"required_chars\. \d+ vs (\d+)", error):
+        return (
+            f"{subject}: its characters and the 256 bytes need at least {int(least[1]):,}. "
+            "Raise `vocabulary_size`, or lower `character_coverage`."
+        )
+    return f"{subject}: {error.strip()}"
+
+
+def _sentencepiece(path: Path) -> Tokenizer:
+    model = load_sentencepiece(path)
+    return _SameForAll(lambda lines: model.encode(lines, out_type=str))
+
+
+def _train_byte_bpe(learn: Learn, size: int) -> Any:
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
+
+    model = Tokenizer(models.BPE())
+    model.normalizer, model.pre_tokenizer = normalizers.NFKC(), pre_tokenizers.ByteLevel(add_prefix_space=True)
+    trainer = trainers.BpeTrainer(
+        vocab_size=size, initial_alphabet=pre_tokenizers.ByteLevel.alphabet(), show_progress=False
+    )
+    model.train_from_iterator((line for texts in learn.values() for text in texts for line in text), trainer)
+    if (found := model.get_vocab_size()) != size:
+        raise InputError(_why_not(f"the nearest possible size is {found:,}.", learn, size))
+    return model
+
+
+def _hugging_face(model: Any) -> Tokenizer:
+    model.no_padding()
+    model.no_truncation()
+    return _SameForAll(lambda lines: [cut.tokens for cut in model.encode_batch(lines, add_special_tokens=False)])
