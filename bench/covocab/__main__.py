@@ -1,0 +1,3 @@
+from covocab.cli import main
+
+main()

@@ -1,0 +1,64 @@
+"""Prepare cases, and carry one out so that its failure touches no other."""
+
+import traceback
+from collections.abc import Sequence
+
+from covocab.errors import CaseError
+from covocab.records import Record
+from covocab.results import Slot
+from covocab.storage import write_atomically
+from covocab.store import write_records
+
+
+def prepare_all(slots: Sequence[Slot]) -> dict[str, str]:
+    """Build every arm, so that bad input stops a run before any training.
+
+    Returns, by name, the cases that a user's tokenizer or regime has made fail, and why.
+    """
+    from tqdm import tqdm
+
+    from covocab.translation.arm import prepare
+    from covocab.translation.scoring import bleu_metric
+
+    faults: dict[tuple[object, ...], str] = {}
+    failed = {}
+    for slot in tqdm(slots, "Preparing", unit="case", leave=False, disable=None, delay=1):
+        case = slot.case
+        bleu_metric(case.suite.target)
+        cut = case.tokenizer.code, case.auxiliary, case.variant_name
+        arm = *cut, case.regime.regime.label
+        if cut not in faults and arm not in faults:
+            try:
+                prepare(case)
+            except CaseError as error:
+                faults[cut if str(error).startswith(str(case.tokenizer.path)) else arm] = str(error)
+        if fault := faults.get(cut) or faults.get(arm):
+            failed[case.name] = fault
+            write_atomically(slot.log, f"{fault}\n")
+    return failed
+
+
+def execute(slot: Slot, device: str = "auto") -> Record:
+    """The case's record, after training it if no process has yet."""
+    with slot.claimed():
+        if record := slot.record():
+            return record
+        slot.log.unlink(missing_ok=True)
+        from covocab.translation.device import choose_device
+        from covocab.translation.run import train_and_score
+
+        try:
+            record = train_and_score(slot, choose_device(device))
+            write_records(slot.record_path, [record])
+        except Exception as error:
+            cause = _cause(error)
+            write_atomically(slot.log, f"{cause}\n\n{traceback.format_exc()}")
+            raise CaseError(cause) from None
+        return record
+
+
+def _cause(error: Exception) -> str:
+    text = str(error).strip().partition("\n")[0]
+    if isinstance(error, MemoryError) or "out of memory" in text or "allocate memory" in text:
+        return "out of memory; lower `batch_tokens`, the model's size or the number of workers."
+    return text if isinstance(error, CaseError) else f"{type(error).__name__}: {text}"

@@ -1,0 +1,24 @@
+"""The pytest plugin. Every pytest run loads this, so it imports nothing until it is pointed at a suite."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("covocab")
+    group.addoption("--covocab-results", default="results", metavar="DIR", help="where records go (default: results)")
+    group.addoption("--covocab-device", default="auto", metavar="DEVICE", help="auto, cpu, cuda or cuda:N")
+    group.addoption("--covocab-tokenizer", action="append", default=[], metavar="T", help="use T, not the suite's own")
+    group.addoption("--covocab-cases", metavar="FILE", help="collect only the cases that FILE names, one a line")
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if file_path.suffix != ".toml" or not parent.session.isinitpath(file_path) or file_path.name == "pyproject.toml":
+        return None
+    if not re.search(rb"(?m)^\W*(kind|source)\W*=", file_path.read_bytes()):
+        return None
+    from covocab.items import SuiteFile
+
+    return SuiteFile.from_parent(parent, path=file_path)

@@ -1,0 +1,112 @@
+"""A results folder: where each case's record and files lie, and how far each case has got."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+
+from covocab.cases import Case
+from covocab.records import CorpusFacts, Record
+from covocab.storage import write_atomically
+from covocab.store import read_records, write_records
+
+Status = Literal["done", "running", "failed", "missing"]
+EXAMPLES, TRANSLATIONS, WEIGHTS = "examples.json", "translations.txt", "model.safetensors"
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One case in one results folder. The record is SUITE/NAME-ID.jsonl, and its files lie in cases/ID."""
+
+    results: Path
+    case: Case
+
+    @cached_property
+    def record_path(self) -> Path:
+        return self.results / self.case.suite_name / f"{self.case.name}-{self.case.id}.jsonl"
+
+    @cached_property
+    def folder(self) -> Path:
+        return case_folder(self.results, self.case.id)
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "failure.log"
+
+    @property
+    def failure(self) -> str:
+        """The cause, which is the log's first line."""
+        return self.log.read_text(encoding="utf-8").partition("\n")[0]
+
+    def labels(self) -> dict[str, object]:
+        """The fields of a record that come from the suite but are no part of the id."""
+        case, corpora = self.case, self.case.corpora
+        sets = {"train": corpora.train, "valid": corpora.valid, "test": corpora.test}
+        if case.auxiliary:
+            sets["auxiliary"] = corpora.auxiliary(case.auxiliary)[0]
+        facts = {
+            role: CorpusFacts(
+                pairs=chosen.pairs,
+                leaked=chosen.leaked,
+                blank=chosen.blank,
+                invented=any(part.invented for part in chosen.corpus.walk()),
+                names=[part.corpus for part in chosen.corpus.walk() if part.corpus],
+            )
+            for role, chosen in sets.items()
+        }
+        related = case.suite.auxiliary[case.auxiliary].related if case.auxiliary else None
+        names = {"suite": case.suite_name, "variant": case.variant_name, "tokenizer": case.tokenizer.facts}
+        return names | {"related": related, "corpora": facts}
+
+    def _found(self) -> Path | None:
+        if self.record_path.exists():
+            return self.record_path
+        return min(self.results.glob(f"*/*-{self.case.id}.jsonl"), default=None)
+
+    def record(self) -> Record | None:
+        """The case's record under this suite's name. One that another suite made is copied."""
+        found = self._found()
+        if found is None or not (records := read_records(found)):
+            return None
+        record = records[0].model_copy(update=self.labels())
+        if found != self.record_path or record != records[0]:
+            write_records(self.record_path, [record])
+        return record
+
+    @contextmanager
+    def claimed(self, wait: bool = True) -> Iterator[None]:
+        """Keep other processes from training the case. The system frees the lock when its holder dies."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.folder / "lock", timeout=-1 if wait else 0):
+            yield
+
+    @property
+    def status(self) -> Status:
+        if self._found():
+            return "done"
+        if not self.folder.exists():
+            return "missing"
+        try:
+            with self.claimed(wait=False):
+                return "failed" if self.log.exists() else "missing"
+        except Timeout:
+            return "running"
+
+    def report_progress(self, share: float, seconds: float) -> None:
+        write_atomically(self.folder / "progress.json", json.dumps([share, seconds]))
+
+    @property
+    def progress(self) -> tuple[float, float]:
+        """The share of its updates that an unfinished case has made, and the seconds that they took."""
+        path = self.folder / "progress.json"
+        share, seconds = json.loads(path.read_bytes()) if path.exists() else (0.0, 0.0)
+        return share, seconds
+
+
+def case_folder(results: Path, case_id: str) -> Path:
+    return results / "cases" / case_id

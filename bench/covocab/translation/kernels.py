@@ -1,0 +1,67 @@
+"""Attention and dropout, each in the form that is fastest on the device. Tests hold the forms equal."""
+
+from functools import cache
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from covocab.translation.layout import Grid
+
+_MASKED = -1e9  # finite, so that a row of padding gives numbers and not NaN
+
+
+def hand_tuned(x: Tensor) -> bool:
+    """Whether to use the forms written for eager float32 on a CPU. Elsewhere PyTorch's fused kernels win."""
+    return x.device.type == "cpu" and not torch.compiler.is_compiling() and not torch.is_autocast_enabled("cpu")
+
+
+def additive(visible: Tensor) -> Tensor:
+    """Turn a mask that is true where a query may look into a term to add to the attention scores."""
+    return torch.where(visible, 0.0, _MASKED)
+
+
+def attention_mask(queries: Grid, keys: Grid, causal: bool = False) -> Tensor:
+    """(rows, query length, key length), to add to the attention scores."""
+    visible = queries.segments[:, :, None] == keys.segments[:, None, :]
+    return additive(visible.tril() if causal else visible)
+
+
+def to_grid(x: Tensor, grid: Grid, heads: int, parts: int = 1) -> Tensor:
+    """x: (tokens, parts * width). Returns (parts, heads, rows, length, width / heads), zero in the padding."""
+    rows, length = grid.segments.shape
+    x = x.view(len(x), parts * heads, -1).transpose(0, 1)
+    if grid.cells is not None:
+        x = x.new_zeros(parts * heads, rows * length, x.shape[-1]).index_copy_(1, grid.cells, x)
+    return x.reshape(parts, heads, rows, length, -1)
+
+
+def from_grid(x: Tensor, grid: Grid) -> Tensor:
+    """x: (heads, rows, length, width / heads). Returns (tokens, width)."""
+    x = x.permute(1, 2, 0, 3).flatten(2).flatten(0, 1)
+    return x if grid.cells is None else x.index_select(0, grid.cells)
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
+    """query, key, value: (heads, rows, length, size). mask: (rows, query length, key length). Returns as query."""
+    if hand_tuned(query):
+        scores = torch.add(mask, query @ key.mT, alpha=query.shape[-1] ** -0.5)
+        return scores.softmax(-1) @ value
+    query, key, value = (x.transpose(0, 1) for x in (query, key, value))
+    return functional.scaled_dot_product_attention(query, key, value, mask[:, None].to(query.dtype)).transpose(0, 1)
+
+
+@cache
+def _mask_pool(size: int, rate: float) -> Tensor:
+    return (torch.rand(size, generator=torch.Generator().manual_seed(0)) >= rate) / (1 - rate)
+
+
+def add_dropout(residual: Tensor | None, x: Tensor, rate: float) -> Tensor:
+    """residual + dropout(x). A CPU draws random bits slowly, so there the mask is a random slice of a pool."""
+    if rate and hand_tuned(x):
+        pool = _mask_pool(max(2**19, 2 << x.numel().bit_length()), rate)
+        start = int(torch.randint(len(pool) - x.numel(), ()))
+        mask = pool[start : start + x.numel()].view_as(x)
+        return x * mask if residual is None else torch.addcmul(residual, x, mask)
+    x = functional.dropout(x, rate) if rate else x
+    return x if residual is None else residual + x

@@ -1,0 +1,146 @@
+"""An encoder-decoder Transformer over packed tokens."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from covocab.recipe import Recipe
+from covocab.translation.kernels import add_dropout, attend, attention_mask, from_grid, to_grid
+from covocab.translation.layout import Batch, Grid, Side
+
+Remember = Callable[[Tensor], Tensor]
+"""Takes the newest keys and values, (2, heads, rows, length, size), and returns them with all earlier ones."""
+
+
+class Layer(nn.Module):
+    """Self-attention, attention to the source in a decoder, and a feed-forward block."""
+
+    def __init__(self, recipe: Recipe, decoder: bool) -> None:
+        super().__init__()
+        width, bias = recipe.width, recipe.bias
+        self.heads, self.dropout, self.pre_norm = recipe.heads, recipe.dropout, recipe.norm == "pre"
+        self.norms = nn.ModuleList(nn.LayerNorm(width, eps=1e-6, bias=bias) for _ in range(2 + decoder))
+        self.own_input = nn.Linear(width, 3 * width, bias)
+        self.own_output = nn.Linear(width, width, bias)
+        if decoder:
+            self.cross_query = nn.Linear(width, width, bias)
+            self.cross_input = nn.Linear(width, 2 * width, bias)
+            self.cross_output = nn.Linear(width, width, bias)
+        self.expand = nn.Linear(width, recipe.feed_forward, bias)
+        self.contract = nn.Linear(recipe.feed_forward, width, bias)
+
+    def forward(
+        self,
+        x: Tensor,
+        grid: Grid,
+        mask: Tensor,
+        source: tuple[Tensor, Tensor] | None = None,
+        remember: Remember | None = None,
+    ) -> Tensor:
+        """x: (tokens, width). source: its keys and values, and the mask for them. Returns as x."""
+        projected = to_grid(self.own_input(self._before(0, x)), grid, self.heads, 3)
+        query, key, value = projected.unbind()
+        if remember:
+            key, value = remember(projected[1:]).unbind()
+        x = self._after(0, x, self.own_output(from_grid(attend(query, key, value, mask), grid)))
+        if source:
+            query = to_grid(self.cross_query(self._before(1, x)), grid, self.heads).squeeze(0)
+            key, value = source[0].unbind()
+            x = self._after(1, x, self.cross_output(from_grid(attend(query, key, value, source[1]), grid)))
+        return self._after(-1, x, self.contract(self.expand(self._before(-1, x)).relu_()))
+
+    def _before(self, index: int, x: Tensor) -> Tensor:
+        return self.norms[index](x) if self.pre_norm else x
+
+    def _after(self, index: int, x: Tensor, change: Tensor) -> Tensor:
+        x = add_dropout(x, change, self.dropout if self.training else 0)
+        return x if self.pre_norm else self.norms[index](x)
+
+
+class Transformer(nn.Module):
+    def __init__(self, recipe: Recipe, source_size: int, target_size: int) -> None:
+        super().__init__()
+        self.recipe = recipe
+        self.source_embedding = nn.Parameter(torch.empty(source_size, recipe.width))
+        self.target_embedding = nn.Parameter(torch.empty(target_size, recipe.width))
+        self.untied_output = None if recipe.tied_output else nn.Parameter(torch.empty(target_size, recipe.width))
+        self.output_bias = nn.Parameter(torch.zeros(target_size)) if recipe.bias else None
+        self.encoder = nn.ModuleList(Layer(recipe, decoder=False) for _ in range(recipe.layers))
+        self.decoder = nn.ModuleList(Layer(recipe, decoder=True) for _ in range(recipe.layers))
+        self.final_norms = nn.ModuleList(
+            nn.LayerNorm(recipe.width, eps=1e-6, bias=recipe.bias) if recipe.norm == "pre" else nn.Identity()
+            for _ in range(2)
+        )
+        half = recipe.width // 2
+        self.frequencies = nn.Buffer(1e4 ** (-torch.arange(half) / max(1, half - 1)), persistent=False)
+
+    @property
+    def output_weight(self) -> Tensor:
+        return self.target_embedding if self.untied_output is None else self.untied_output
+
+    @torch.no_grad()
+    def initialise(self, seed: int, source_rows: Sequence[str], target_rows: Sequence[str]) -> None:
+        """Seed each embedding row from its name, so that compared models start alike wherever they can."""
+        generator = torch.Generator().manual_seed(seed)
+        for name, module in self.named_modules():
+            if isinstance(module, nn.Linear):
+                stacked = name.endswith("_input")  # queries, keys and values: each a square matrix of its own
+                for block in module.weight.split(self.recipe.width) if stacked else [module.weight]:
+                    nn.init.xavier_uniform_(block, generator=generator)
+                if self.recipe.bias:
+                    module.bias.zero_()
+        tables = {"source": self.source_embedding, "target": self.target_embedding, "output": self.untied_output}
+        for role, table in tables.items():
+            if table is not None:
+                names = source_rows if role == "source" else target_rows
+                streams = (hashlib.shake_128(f"{seed} {role} {name}".encode()) for name in names)
+                draws = np.frombuffer(b"".join(stream.digest(2 * self.recipe.width) for stream in streams), "<i2")
+                uniform = torch.from_numpy(draws.astype(np.float32)).view_as(table) / 2**15
+                table.copy_(uniform * 3**0.5 * self.recipe.embedding_std)
+
+    def _embed(self, vectors: Tensor, positions: Tensor) -> Tensor:
+        angles = positions[:, None] * self.frequencies
+        x = torch.add(torch.cat([angles.sin(), angles.cos()], -1), vectors, alpha=self.recipe.width**0.5)
+        return add_dropout(None, x, self.recipe.dropout if self.training else 0)
+
+    def encode(self, source: Side) -> list[Tensor]:
+        """For each decoder layer, the source's keys and values: (2, heads, rows, length, size)."""
+        x = self._embed(self.source_embedding.index_select(0, source.ids), source.positions)
+        mask = attention_mask(source.grid, source.grid)
+        for layer in self.encoder:
+            x = layer(x, source.grid, mask)
+        x = self.final_norms[0](x)
+        return [to_grid(layer.cross_input(x), source.grid, self.recipe.heads, 2) for layer in self.decoder]
+
+    def decode(
+        self,
+        previous: Side,
+        mask: Tensor,
+        memory: Sequence[Tensor],
+        source_mask: Tensor,
+        remember: Sequence[Remember] | None = None,
+    ) -> Tensor:
+        """previous: the token before each position; position 0 starts from zeros. Returns (tokens, width)."""
+        vectors = self.target_embedding.index_select(0, previous.ids) * (previous.positions > 0)[:, None]
+        x = self._embed(vectors, previous.positions)
+        for index, layer in enumerate(self.decoder):
+            x = layer(x, previous.grid, mask, (memory[index], source_mask), remember[index] if remember else None)
+        states: Tensor = self.final_norms[1](x)
+        return states
+
+    def forward(self, batch: Batch) -> Tensor:
+        """The state from which each target token is predicted: (target tokens, width)."""
+        source, target = batch.source, batch.target
+        return self.decode(
+            Side(target.ids.roll(1), target.positions, target.grid),
+            attention_mask(target.grid, target.grid, causal=True),
+            self.encode(source),
+            attention_mask(target.grid, source.grid),
+        )
+
+    def log_probabilities(self, states: Tensor) -> Tensor:
+        """states: (tokens, width). Returns (tokens, target size), in float32."""
+        return nn.functional.linear(states, self.output_weight, self.output_bias).float().log_softmax(-1)

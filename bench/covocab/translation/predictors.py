@@ -1,0 +1,30 @@
+"""Measures of closeness between the source and an auxiliary, from their training text alone."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+
+from covocab.languages import distances
+from covocab.translation.cutting import Cutting
+from covocab.vocabulary.lexical import ALIKE, Language, friendship
+from covocab.vocabulary.overlap import literal_predictors
+
+
+def main_script(lines: Iterable[str]) -> str:
+    """The script of most letters in the first lines, as Unicode's character names have it."""
+    letters = (letter for line in islice(lines, 1000) for letter in line if letter.isalpha())
+    scripts = Counter(unicodedata.name(letter, "?").split()[0] for letter in letters)
+    return max(scripts, key=scripts.__getitem__, default="")
+
+
+def translation_predictors(cutting: Cutting, source: Language, auxiliary: Language) -> dict[str, float]:
+    """A value that cannot be had is left out."""
+    values = literal_predictors(source.counts, auxiliary.counts)
+    if similarity := friendship(source, auxiliary):
+        values["true_friend_share"] = sum(value >= ALIKE for value in similarity.values()) / len(similarity)
+    sets = cutting.sets["train"], cutting.sets["auxiliary"]
+    values["same_script"] = float(main_script(sets[0].source) == main_script(sets[1].source))
+    if not any(part.invented for chosen in sets for part in chosen.corpus.walk()):
+        values |= distances(cutting.languages["train"], cutting.languages["auxiliary"])
+    return {name: round(value, 6) for name, value in values.items()}
