@@ -1,0 +1,39 @@
+"""Differences between trained models, with errors that cover both the seeds and the test sentences."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from covocab.metrics import Floats, score
+from covocab.records import Metric
+from covocab_leaderboard.stats.result import Result, t_result
+
+
+def without_each_block(metric: Metric, counts: ArrayLike) -> Floats:
+    """counts: (..., blocks, columns). Returns (..., blocks): the corpus score with each block left out."""
+    array = np.asarray(counts, dtype=float)
+    return score(metric, array.sum(-2, keepdims=True) - array)
+
+
+def sentence_variance(left_out: Floats) -> float:
+    """The jackknife variance of a statistic, from its value with each block left out."""
+    return float((len(left_out) - 1) * left_out.var())
+
+
+def combine(arms: Sequence[tuple[float, ArrayLike]], sentences: float = 0.0) -> Result:
+    """A weighted sum of the arms' mean scores. arms: pairs of a weight and the arm's scores, one a seed.
+
+    The variance is Welch's plus `sentences`, the variance that comes from the choice of test sentences.
+    Seeds are not paired.
+    """
+    samples = [(weight, np.asarray(scores, dtype=float)) for weight, scores in arms]
+    mean = math.fsum(weight * scores.mean() for weight, scores in samples)
+    n = min(len(scores) for _, scores in samples)
+    if n < 2:
+        return Result(mean, n=n, reason="1 seed, no interval")
+    parts = [(weight**2 * scores.var(ddof=1) / len(scores), len(scores) - 1) for weight, scores in samples]
+    variance = sum(part for part, _ in parts) + sentences
+    spread = sum(part**2 / df for part, df in parts)
+    return t_result(mean, math.sqrt(variance), float(variance**2 / spread) if spread else math.inf, n)

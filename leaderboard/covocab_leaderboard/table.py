@@ -1,0 +1,95 @@
+"""A table of results, apart from any format."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+Row = dict[str, Any]
+TITLES = {"bpc": "bpc ↓", "chrf": "chrF ↑", "bleu": "BLEU ↑"}
+DIGITS = {"bpc": 3, "chrf": 1, "bleu": 1}
+DIRECTIONS = "↓ lower is better, ↑ higher is better."
+
+
+@dataclass(frozen=True)
+class Cell:
+    """text: as shown. value: what a number sorts by. link: the anchor of the records behind it."""
+
+    text: str
+    value: float | None = None
+    link: str | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """data: unrounded rows, for JSON and CSV, under the key `name`. cells: rows as people read them."""
+
+    name: str
+    title: str
+    headers: Sequence[str]
+    cells: Sequence[Sequence[Cell]]
+    data: Sequence[Row]
+    note: str = ""
+
+    def numeric(self, column: int) -> bool:
+        return any(row[column].value is not None for row in self.cells)
+
+
+Column = tuple[str, Callable[[Row], Cell]]
+
+
+def tabulate(
+    name: str,
+    title: str,
+    rows: Sequence[Row],
+    columns: Sequence[Column],
+    note: str = "",
+    data: Sequence[Row] | None = None,
+) -> Table:
+    """Columns that are empty in every row are left out."""
+    built = [(header, [show(row) for row in rows]) for header, show in columns]
+    built = [(header, cells) for header, cells in built if any(cell.text for cell in cells)]
+    cells = list(zip(*(cells for _, cells in built), strict=True))
+    return Table(name, title, [header for header, _ in built], cells, rows if data is None else data, note)
+
+
+def defined(value: float | None) -> float | None:
+    """None for NaN, which JSON cannot hold."""
+    return None if value is None or not math.isfinite(value) else float(value)
+
+
+def signed(value: float, digits: int) -> str:
+    return f"{value:+z.{digits}f}".replace("-", "−")
+
+
+def text(header: str, key: str) -> Column:
+    return header, lambda row: Cell("" if row.get(key) is None else str(row[key]))
+
+
+def number(header: str, key: str, digits: int = 0, sign: bool = False) -> Column:
+    def show(row: Row) -> Cell:
+        if (value := row.get(key)) is None:
+            return Cell("")
+        return Cell(signed(value, digits) if sign else f"{value:,.{digits}f}", value, row.get("records"))
+
+    return header, show
+
+
+def pvalue(header: str, key: str) -> Column:
+    def show(row: Row) -> Cell:
+        if (value := row.get(key)) is None:
+            return Cell("")
+        return Cell("< 0.001" if value < 0.001 else f"{value:.3f}", value)
+
+    return header, show
+
+
+def interval(digits: int, prefix: str = "", header: str = "95% interval", sign: bool = True) -> Column:
+    def show(row: Row) -> Cell:
+        low, high = row.get(f"{prefix}low"), row.get(f"{prefix}high")
+        if low is None or high is None:
+            return Cell("")
+        ends = (signed(end, digits) if sign else f"{end:.{digits}f}" for end in (low, high))
+        return Cell(" to ".join(ends), low)
+
+    return header, show
