@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Sequence
 
+from covocab.cases import Case
 from covocab.errors import CaseError
 from covocab.records import Record
 from covocab.results import Slot
@@ -10,7 +11,7 @@ from covocab.storage import write_atomically
 from covocab.store import write_records
 
 
-def prepare_all(slots: Sequence[Slot]) -> dict[str, str]:
+def prepare_all(cases: Sequence[Case]) -> dict[str, str]:
     """Build every arm, so that bad input stops a run before any training.
 
     Returns, by name, the cases that a user's tokenizer or regime has made fail, and why.
@@ -22,8 +23,7 @@ def prepare_all(slots: Sequence[Slot]) -> dict[str, str]:
 
     faults: dict[tuple[object, ...], str] = {}
     failed = {}
-    for slot in tqdm(slots, "Preparing", unit="case", leave=False, disable=None, delay=1):
-        case = slot.case
+    for case in tqdm(cases, "Preparing", unit="case", leave=False, disable=None, delay=1):
         bleu_metric(case.suite.target)
         cut = case.tokenizer.code, case.auxiliary, case.variant_name
         arm = *cut, case.regime.regime.label
@@ -34,7 +34,6 @@ def prepare_all(slots: Sequence[Slot]) -> dict[str, str]:
                 faults[cut if str(error).startswith(str(case.tokenizer.path)) else arm] = str(error)
         if fault := faults.get(cut) or faults.get(arm):
             failed[case.name] = fault
-            write_atomically(slot.log, f"{fault}\n")
     return failed
 
 

@@ -31,7 +31,7 @@ class SuiteFile(pytest.File):
     def setup(self) -> None:
         chosen = [self.slots[item.name] for item in self.session.items if item.parent is self]
         try:
-            self.failed = prepare_all([slot for slot in chosen if slot.record() is None])
+            self.failed = prepare_all([slot.case for slot in chosen if slot.record() is None])
         except InputError as error:
             pytest.exit(str(error), returncode=2)
 

@@ -19,12 +19,12 @@ _SMALL: dict[str, Any] = {
     "norm": "pre",
     "bias": False,
     "tied_output": True,
-    "embedding_std": 0.06,
+    "embedding_std": 0.02,
     "dropout": 0.1,
     "label_smoothing": 0.1,
     "optimizer": "muon",
     "learning_rate": 1e-2,
-    "muon_rate": 1e-2,
+    "muon_rate": 2e-2,
     "schedule": "linear",
     "warmup": 30,
     "gradient": "mean",
@@ -39,7 +39,7 @@ _SMALL: dict[str, Any] = {
 }
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "tiny": _SMALL | {"width": 64, "feed_forward": 256, "heads": 2, "embedding_std": 0.09, "updates": 300},
+    "tiny": _SMALL | {"width": 64, "feed_forward": 256, "heads": 2, "embedding_std": 0.03, "updates": 300},
     "small": _SMALL,
     "base": {
         "width": 512,

@@ -68,13 +68,13 @@ class Slot:
             return self.record_path
         return min(self.results.glob(f"*/*-{self.case.id}.jsonl"), default=None)
 
-    def record(self) -> Record | None:
+    def record(self, copy: bool = True) -> Record | None:
         """The case's record under this suite's name. One that another suite made is copied."""
         found = self._found()
         if found is None or not (records := read_records(found)):
             return None
         record = records[0].model_copy(update=self.labels())
-        if found != self.record_path or record != records[0]:
+        if copy and (found != self.record_path or record != records[0]):
             write_records(self.record_path, [record])
         return record
 

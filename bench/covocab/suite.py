@@ -1,5 +1,6 @@
 """A suite file: what to run."""
 
+from collections.abc import Set
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -129,11 +130,13 @@ class Suite(Typed):
                     raise ValueError(f"tokenizer_text.{language}: {unknown('corpus', entry.role, roles)}")
         return self
 
-    def corpora(self) -> list[Corpus]:
-        """Every corpus that the suite names."""
-        extra = [entry.corpus for entries in self.tokenizer_text.values() for entry in entries]
-        extra += [entry.valid for entry in self.auxiliary.values()]
-        return [self.train, self.valid, self.test, *self.auxiliary.values(), *filter(None, extra)]
+    def corpora(self, auxiliaries: Set[str | None]) -> list[Corpus]:
+        """Every corpus that the cases of these auxiliaries read."""
+        languages = [self.source, self.target, *(name for name in self.auxiliary if name in auxiliaries)]
+        entries = [entry for language in languages for entry in self.tokenizer_text.get(language, ())]
+        needed = [other for name, other in self.auxiliary.items() if name in {*languages, *(e.role for e in entries)}]
+        extra = [*(entry.corpus for entry in entries), *(other.valid for other in self.auxiliary.values())]
+        return [self.train, self.valid, self.test, *needed, *filter(None, extra)]
 
 
 def suite_folders() -> list[Path]:

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from covocab.cases import Case
-from covocab.translation.predictors import translation_predictors
 from covocab.ragged import Ragged
 from covocab.records import VocabularyFacts
 from covocab.storage import cached, digest
 from covocab.translation.cutting import Cutting
+from covocab.translation.predictors import translation_predictors
 from covocab.vocabulary.overlap import describe_overlap
 from covocab.vocabulary.rows import END, SPECIALS, UNKNOWN, Rows, assign_rows, by_frequency, to_rows
 from covocab.vocabulary.segmentation import Segmented, content_hash

@@ -1,0 +1,51 @@
+"""`covocab check` for suites and tokenizers."""
+
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+
+from covocab.cases import load_cases
+from covocab.errors import CaseError, InputError
+from covocab.suite import Suite, find_suite
+from covocab.textfiles import read_text
+from covocab.vocabulary.submissions import TOKENIZER_SUFFIXES, submitted
+
+
+def check_suite_or_tokenizer(name: str, suite: str) -> str:
+    """Returns what to tell the user, or raises InputError."""
+    try:
+        return _check_tokenizer(name, suite) if _is_tokenizer(name) else _check_suite(find_suite(name))
+    except CaseError as error:
+        raise InputError(str(error)) from None
+
+
+def _is_tokenizer(name: str) -> bool:
+    if Path(name).suffix == ".toml":
+        with suppress(tomllib.TOMLDecodeError, RecursionError):
+            return not tomllib.loads(read_text(Path(name))).keys() & (Suite.model_fields.keys() - {"description"})
+        return False
+    return Path(name).suffix in TOKENIZER_SUFFIXES or name in submitted("tokenizers", TOKENIZER_SUFFIXES)
+
+
+def _check_suite(path: Path) -> str:
+    from covocab.execution import prepare_all
+
+    cases = load_cases(path)
+    if faults := prepare_all(cases):
+        raise InputError("\n".join(dict.fromkeys(faults.values())))
+    return f"{path} is valid, and has {len(cases):,} cases."
+
+
+def _check_tokenizer(name: str, suite: str) -> str:
+    from covocab.translation.trial import try_tokenizer
+
+    cases = load_cases(find_suite(suite), [name])
+    helped = {case.auxiliary: case for case in reversed(cases) if case.auxiliary} or {None: cases[0]}
+    faults = [fault for case in helped.values() for fault in try_tokenizer(case)]
+    facts, path = cases[0].tokenizer.facts, cases[0].tokenizer.path
+    if faults:
+        raise InputError(f"{path} works, but is over the budget of {suite}, so it would not be ranked: {faults[0]}.")
+    notes = [f"{path} is deterministic, copes with unseen scripts, and keeps within the budget of {suite}."]
+    if missing := [key for key in ("author", "description", "link") if not getattr(facts, key)]:
+        notes.append(f"To submit it, state its {' and '.join(missing)}.")
+    return " ".join(notes)

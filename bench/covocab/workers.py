@@ -1,0 +1,118 @@
+"""Run cases through pytest in worker processes, and show how far they are."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from uuid import uuid4
+
+from covocab.errors import InputError
+from covocab.results import Slot
+from covocab.storage import write_atomically
+
+WORKER_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_MMAP_MAX_": "0",  # these two make glibc keep freed tensors' pages, rather than fault them in anew
+    "MALLOC_TRIM_THRESHOLD_": str(2**32),
+}
+
+
+def default_workers(device: str) -> int:
+    """One for each GPU in use, or else one for each core."""
+    if device != "cpu":
+        import torch
+
+        from covocab.translation.device import choose_device
+
+        if choose_device(device).type == "cuda":
+            return 1 if ":" in device else torch.cuda.device_count()
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _pytest_arguments(suite: Path, tokenizers: Sequence[str]) -> list[str]:
+    """Keep the user's own pytest settings and plugins out of the run."""
+    folder = str(suite.absolute().parent)
+    plugins = ["-p", "covocab.plugin", "-p", "pytest_benchmark.plugin", "-p", "no:cacheprovider"]
+    isolation = ["-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}", "--noconftest"]
+    return [str(suite.absolute()), *plugins, *isolation, *(f"--covocab-tokenizer={name}" for name in tokenizers)]
+
+
+def _environment() -> dict[str, str]:
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith("PYTEST_")}
+    return inherited | WORKER_ENVIRONMENT | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+
+
+def matching(suite: Path, tokenizers: Sequence[str], expression: str) -> set[str]:
+    """The names of the cases that pytest's `-k` picks."""
+    arguments = [*_pytest_arguments(suite, tokenizers), "--collect-only", "-q", f"-k={expression}"]
+    run = subprocess.run(
+        [sys.executable, "-P", "-m", "pytest", *arguments], env=_environment(), capture_output=True, text=True
+    )
+    names = {line.rpartition("::")[2] for line in run.stdout.split("\n") if "::" in line}
+    if not names:
+        cause = run.stderr.strip().removeprefix("ERROR: ")
+        raise InputError(cause or f"no case of {suite} matches -k {expression!r}; `covocab list` shows their names.")
+    return names
+
+
+def run_slots(
+    suite: Path, slots: Sequence[Slot], tokenizers: Sequence[str], workers: int, device: str, stop_early: bool
+) -> None:
+    """Train the cases. Each ends with a record or a failure log, unless the run stops early."""
+    results = slots[0].results
+    log = results / "logs" / f"{suite.stem}-{uuid4().hex[:8]}.log"
+    log.parent.mkdir(parents=True, exist_ok=True)
+    for slot in slots:
+        slot.log.unlink(missing_ok=True)
+    with TemporaryDirectory() as folder, log.open("wb") as output:
+        names = Path(folder, "cases")
+        names.write_text("\n".join(slot.case.name for slot in slots), encoding="utf-8")
+        command = [sys.executable, "-P", "-m", "pytest", *_pytest_arguments(suite, tokenizers), "-p", "xdist.plugin"]
+        command += [f"-n={min(workers, len(slots))}", "--maxschedchunk=1", f"--max-worker-restart={len(slots)}", "-v"]
+        command += [f"--covocab-results={results}", f"--covocab-device={device}", f"--covocab-cases={names}"]
+        command += ["-x"] * stop_early
+        with subprocess.Popen(
+            command, env=_environment(), stdin=subprocess.DEVNULL, stdout=output, stderr=output
+        ) as process:
+            unfinished = _watch(process, slots)
+    if not (stop_early and any(slot.log.exists() for slot in slots)):
+        for slot in unfinished:
+            write_atomically(slot.log, f"its worker died, perhaps for lack of memory; see {log}\n")
+            print(f"{slot.case.name} failed: {slot.failure}", file=sys.stderr)
+
+
+def _watch(process: "subprocess.Popen[bytes]", slots: Sequence[Slot]) -> list[Slot]:
+    """Report each case as it ends, until pytest does. Returns the cases that never ended."""
+    from tqdm import tqdm
+
+    waiting, start, told = list(slots), time.monotonic(), time.monotonic()
+    layout = "{percentage:3.0f}%|{bar}| {n:.1f}/{total} cases, {elapsed} gone, {remaining} left"
+    with tqdm(total=len(slots), bar_format=layout, disable=None, leave=False, smoothing=0) as bar:
+        running = True
+        while running:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(0.5)
+            running = process.returncode is None
+            ended = [slot for slot in waiting if slot.record_path.exists() or slot.log.exists()]
+            waiting = [slot for slot in waiting if not any(slot is other for other in ended)]
+            done = len(slots) - len(waiting) + sum(slot.progress[0] for slot in waiting)
+            bar.update(done - bar.n)
+            left = tqdm.format_interval((time.monotonic() - start) * (len(slots) / done - 1)) if done else "?"
+            news = [f"{slot.case.name} {_outcome(slot)}" for slot in ended]
+            if not news and bar.disable and time.monotonic() > told + 60:
+                news = ["training"]
+            for line in news:
+                tqdm.write(f"[{len(slots) - len(waiting)}/{len(slots)}, {left} left] {line}", sys.stderr)
+                told = time.monotonic()
+    return waiting
+
+
+def _outcome(slot: Slot) -> str:
+    record = slot.record()
+    return f"done: validation bpc {record.validation.bpc:.3f}" if record else f"failed: {slot.failure}"
