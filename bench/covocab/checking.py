@@ -40,8 +40,8 @@ def _check_tokenizer(name: str, suite: str) -> str:
     from covocab.translation.trial import try_tokenizer
 
     cases = load_cases(find_suite(suite), [name])
-    helped = {case.auxiliary: case for case in reversed(cases) if case.auxiliary} or {None: cases[0]}
-    faults = [fault for case in helped.values() for fault in try_tokenizer(case)]
+    helped = {case.auxiliary: case for case in reversed(cases) if case.auxiliary}
+    faults = [fault for case in helped.values() or cases[:1] for fault in try_tokenizer(case)]
     facts, path = cases[0].tokenizer.facts, cases[0].tokenizer.path
     if faults:
         raise InputError(f"{path} works, but is over the budget of {suite}, so it would not be ranked: {faults[0]}.")

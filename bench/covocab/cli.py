@@ -11,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 from covocab import __version__
-from covocab.errors import CaseError, InputError
+from covocab.errors import CaseError, InputError, Interrupted
 
 if TYPE_CHECKING:
     from covocab_leaderboard.table import Table
@@ -82,6 +82,15 @@ def run(
     tokenizer: Tokenizers = None,
     exitfirst: Annotated[bool, Option("-x", "--exitfirst", help="Stop after the first case that fails.")] = False,
     site: Annotated[bool, Option("--site", help="Then build the site in ./site.")] = False,
+    slurm: Annotated[bool, Option("--slurm", help="Submit the cases to Slurm, and return.")] = False,
+    partition: Annotated[str | None, Option(help="Slurm: the partition.")] = None,
+    account: Annotated[str | None, Option(help="Slurm: the account.")] = None,
+    gpus: Annotated[
+        int | None, Option(min=0, max=1, help="Slurm: GPUs a job. [default: 1 if the partition has any]")
+    ] = None,
+    minutes: Annotated[int, Option("--time", min=1, help="Slurm: minutes until a job saves and is requeued.")] = 240,
+    memory: Annotated[str | None, Option("--mem", help="Slurm: memory a job, such as 16G.")] = None,
+    parallel: Annotated[int, Option("--max-parallel", min=1, help="Slurm: the most jobs at one time.")] = 64,
 ) -> None:
     """Train and score the cases that have no record yet, and print the suite's table."""
     from covocab.runner import Run
@@ -89,6 +98,13 @@ def run(
     from covocab_leaderboard.studies import studies
 
     job = Run(suite, results, tokenizer or [], k)
+    if slurm:
+        from covocab.slurm import Resources, submit
+
+        print(submit(job, device, Resources(partition, account, gpus, minutes, memory, parallel)))
+        return
+    if partition or account or memory or gpus is not None:
+        raise InputError("--partition, --account, --gpus and --mem go with --slurm.")
     job.carry_out(workers, device, exitfirst)
     records = [record for slot in job.slots if (record := slot.record())]
     _show([table for report in reports(studies(records)) for table in report.tables(brief=True)], Format.table)
@@ -123,6 +139,25 @@ def fetch(suite: SuiteName, tokenizer: Tokenizers = None) -> None:
     from covocab.runner import Run
 
     _say(f"{Run(suite, RESULTS, tokenizer or []).fetch()} files are ready.")
+
+
+@app.command()
+def translate(
+    suite: SuiteName,
+    case: Annotated[str, Argument(metavar="CASE", help="A name from `covocab list`.")],
+    file: Annotated[Path | None, Argument(metavar="[FILE]", help="One sentence a line. [default: stdin]")] = None,
+    results: Results = RESULTS,
+    device: Device = "auto",
+    tokenizer: Tokenizers = None,
+) -> None:
+    """Translate your text with the best model of a finished case."""
+    from covocab.runner import Run
+    from covocab.textfiles import read_lines, stream_lines
+    from covocab.translation.using import translate_lines
+
+    (slot,) = Run(suite, results, tokenizer or []).only([case]).slots
+    lines = list(read_lines(file) if file else stream_lines(sys.stdin.buffer, "standard input"))
+    sys.stdout.writelines(f"{line}\n" for line in translate_lines(slot, lines, device))
 
 
 @app.command()
@@ -254,6 +289,9 @@ def main() -> None:
     """Exits with 2 for bad input and with 1 for a failed case."""
     try:
         app(prog_name="covocab")
+    except Interrupted as stopped:
+        _say("Stopped. The same command goes on from here.")
+        sys.exit(128 + stopped.args[0])
     except (InputError, CaseError, OSError) as error:
         _say(f"error: {error}")
         sys.exit(1 if isinstance(error, CaseError) or getattr(error, "errno", None) == errno.ENOSPC else 2)

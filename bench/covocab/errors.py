@@ -12,6 +12,10 @@ class CaseError(RuntimeError):
     """One case cannot finish. It leaves no record, and the other cases go on."""
 
 
+class Interrupted(BaseException):
+    """Work was stopped on request, and what was done is saved."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """Say that `name` is not a known `kind`, and suggest the nearest one that is."""
     choices = sorted(known)

@@ -1,10 +1,15 @@
 """Prepare cases, and carry one out so that its failure touches no other."""
 
+import time
 import traceback
 from collections.abc import Sequence
+from contextlib import suppress
+
+from filelock import Timeout
 
 from covocab.cases import Case
-from covocab.errors import CaseError
+from covocab.errors import CaseError, Interrupted
+from covocab.interruption import Stop
 from covocab.records import Record
 from covocab.results import Slot
 from covocab.storage import write_atomically
@@ -37,23 +42,34 @@ def prepare_all(cases: Sequence[Case]) -> dict[str, str]:
     return failed
 
 
-def execute(slot: Slot, device: str = "auto") -> Record:
-    """The case's record, after training it if no process has yet."""
-    with slot.claimed():
-        if record := slot.record():
+def execute(slot: Slot, device: str, stop: Stop, wait: bool = True) -> Record | None:
+    """The case's record, after training it if no process has yet. None if another is at it and `wait` is false."""
+    while not stop.requested:
+        with suppress(Timeout), slot.claimed():
+            record = slot.record() or _train(slot, device, stop)
+            slot.tidy()
             return record
-        slot.log.unlink(missing_ok=True)
-        from covocab.translation.device import choose_device
-        from covocab.translation.run import train_and_score
+        if not wait:
+            return None
+        time.sleep(0.2)
+    raise Interrupted
 
-        try:
-            record = train_and_score(slot, choose_device(device))
+
+def _train(slot: Slot, device: str, stop: Stop) -> Record:
+    slot.log.unlink(missing_ok=True)
+    from covocab.translation.device import choose_device
+    from covocab.translation.run import train_and_score
+
+    try:
+        with stop.noting_signals():
+            record = train_and_score(slot, choose_device(device), stop)
             write_records(slot.record_path, [record])
-        except Exception as error:
-            cause = _cause(error)
+    except Exception as error:
+        cause = _cause(error)
+        with suppress(OSError):  # the disk may be full
             write_atomically(slot.log, f"{cause}\n\n{traceback.format_exc()}")
-            raise CaseError(cause) from None
-        return record
+        raise CaseError(cause) from None
+    return record
 
 
 def _cause(error: Exception) -> str:

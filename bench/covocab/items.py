@@ -7,8 +7,9 @@ from typing import Any
 import pytest
 
 from covocab.cases import load_cases
-from covocab.errors import CaseError, InputError
+from covocab.errors import CaseError, InputError, Interrupted
 from covocab.execution import execute, prepare_all
+from covocab.interruption import Stop
 from covocab.results import Slot
 
 
@@ -25,6 +26,7 @@ class SuiteFile(pytest.File):
         results = self.config.invocation_params.dir / option("covocab_results")
         self.slots = {case.name: Slot(results, case) for case in cases}
         self.failed: dict[str, str] = {}
+        self.stop = Stop(option("covocab_leash") and Path(option("covocab_leash")))
         for name, slot in self.slots.items():
             yield pytest.Function.from_parent(self, name=name, callobj=self._test(slot))
 
@@ -35,18 +37,26 @@ class SuiteFile(pytest.File):
         except InputError as error:
             pytest.exit(str(error), returncode=2)
 
+    def teardown(self) -> None:
+        if self.stop.signal and not hasattr(self.config, "workerinput"):
+            self.session.shouldstop = "stopped by a signal; run again to go on"
+
     def _test(self, slot: Slot) -> Callable[..., None]:
         def test(benchmark: Any) -> None:
             if slot.record():
                 pytest.skip("already has a record")
-            fault = self.failed.get(slot.case.name)
-            if fault is None:
-                try:
-                    record = benchmark.pedantic(execute, (slot, self.config.getoption("covocab_device")), rounds=1)
-                    benchmark.extra_info.update(record.scores.model_dump(), id=record.id)
-                    return
-                except CaseError as error:
-                    fault = str(error)
-            pytest.fail(fault, pytrace=False)
+            if slot.case.name in self.failed:
+                pytest.fail(self.failed[slot.case.name], pytrace=False)
+            option = self.config.getoption
+            arguments = slot, option("covocab_device"), self.stop, not option("covocab_no_wait")
+            try:
+                record = benchmark.pedantic(execute, arguments, rounds=1)
+            except Interrupted:
+                pytest.skip("stopped; run again to go on")
+            except CaseError as error:
+                raise pytest.fail.Exception(str(error), pytrace=False) from None
+            if record is None:
+                pytest.skip("another process is training it")
+            benchmark.extra_info.update(record.scores.model_dump(), id=record.id)
 
         return test

@@ -12,6 +12,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--covocab-device", default="auto", metavar="DEVICE", help="auto, cpu, cuda or cuda:N")
     group.addoption("--covocab-tokenizer", action="append", default=[], metavar="T", help="use T, not the suite's own")
     group.addoption("--covocab-cases", metavar="FILE", help="collect only the cases that FILE names, one a line")
+    group.addoption("--covocab-leash", metavar="FILE", help="save and stop once no process locks FILE")
+    group.addoption("--covocab-no-wait", action="store_true", help="skip a case that another process is training")
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

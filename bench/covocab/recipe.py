@@ -29,7 +29,7 @@ _SMALL: dict[str, Any] = {
     "warmup": 30,
     "gradient": "mean",
     "averaging": 0.0,
-    "batch_tokens": 1000,
+    "batch_tokens": 1024,
     "max_length": 250,
     "updates": 600,
     "validate_every": 50,

@@ -39,6 +39,10 @@ class Slot:
         return self.folder / "failure.log"
 
     @property
+    def checkpoint(self) -> Path:
+        return self.folder / "checkpoint.pt"
+
+    @property
     def failure(self) -> str:
         """The cause, which is the log's first line."""
         return self.log.read_text(encoding="utf-8").partition("\n")[0]
@@ -55,7 +59,7 @@ class Slot:
                 leaked=chosen.leaked,
                 blank=chosen.blank,
                 invented=any(part.invented for part in chosen.corpus.walk()),
-                names=[part.corpus for part in chosen.corpus.walk() if part.corpus],
+                names=[name for part in chosen.corpus.walk() if (name := part.corpus or part.opus)],
             )
             for role, chosen in sets.items()
         }
@@ -79,10 +83,10 @@ class Slot:
         return record
 
     @contextmanager
-    def claimed(self, wait: bool = True) -> Iterator[None]:
-        """Keep other processes from training the case. The system frees the lock when its holder dies."""
+    def claimed(self) -> Iterator[None]:
+        """Keep other processes from training the case, or raise Timeout. A holder's death frees the lock."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.folder / "lock", timeout=-1 if wait else 0):
+        with FileLock(self.folder / "lock", timeout=0):
             yield
 
     @property
@@ -92,10 +96,15 @@ class Slot:
         if not self.folder.exists():
             return "missing"
         try:
-            with self.claimed(wait=False):
+            with self.claimed():
                 return "failed" if self.log.exists() else "missing"
         except Timeout:
             return "running"
+
+    def tidy(self) -> None:
+        """Remove what only an unfinished run needs, and the half-written files of runs that were killed."""
+        for path in (*self.folder.glob(".*.draft"), self.log, self.checkpoint):
+            path.unlink(missing_ok=True)
 
     def report_progress(self, share: float, seconds: float) -> None:
         write_atomically(self.folder / "progress.json", json.dumps([share, seconds]))

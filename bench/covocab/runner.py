@@ -1,16 +1,19 @@
 """One command's view of a suite: its chosen cases in a results folder."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Self
 
 from covocab import workers
 from covocab.cases import load_cases
-from covocab.corpora.download import fetch, location
+from covocab.corpora.datasets import fetch_dataset
+from covocab.corpora.download import fetch, is_here
 from covocab.corpora.spec import Corpus
+from covocab.errors import InputError, unknown
 from covocab.execution import prepare_all
 from covocab.results import Slot
-from covocab.storage import write_atomically
+from covocab.storage import NotBuilt, only_cached, write_atomically
 from covocab.suite import find_suite
 from covocab.vocabulary.tokenizers import fetch_from_hub
 
@@ -19,19 +22,33 @@ class Run:
     def __init__(
         self, suite: str, results: Path, tokenizers: Sequence[str] = (), expression: str | None = None
     ) -> None:
-        self.path, self.tokenizers = find_suite(suite), tokenizers
-        cases = load_cases(self.path, tokenizers)
+        self.path, self.results, self.tokenizers = find_suite(suite), results, tokenizers
+        self.slots = [Slot(results, case) for case in load_cases(self.path, tokenizers)]
         if expression:
-            names = workers.matching(self.path, tokenizers, expression)
-            cases = [case for case in cases if case.name in names]
-        self.slots = [Slot(results, case) for case in cases]
+            self.only(workers.matching(self.path, tokenizers, expression))
+
+    def only(self, names: Collection[str]) -> Self:
+        """Keep the cases of these names."""
+        known = {slot.case.name for slot in self.slots}
+        for name in set(names) - known:
+            raise InputError(f"{self.path}: {unknown('case', name, known)}")
+        self.slots = [slot for slot in self.slots if slot.case.name in names]
+        return self
 
     def _corpora(self) -> list[Corpus]:
         return self.slots[0].case.suite.corpora({slot.case.auxiliary for slot in self.slots})
 
     @property
     def fetched(self) -> bool:
-        return all(location(file).exists() for corpus in self._corpora() for file in corpus.files() if file.url)
+        try:
+            with only_cached():
+                self._fetch_datasets()
+        except NotBuilt:
+            return False
+        return all(is_here(file) for corpus in self._corpora() for file in corpus.files())
+
+    def _fetch_datasets(self) -> set[Path]:
+        return {fetch_dataset(part) for corpus in self._corpora() for part in corpus.walk() if part.revision}
 
     def show_terms(self) -> None:
         for terms in dict.fromkeys(part.terms for corpus in self._corpora() for part in corpus.walk() if part.terms):
@@ -40,15 +57,17 @@ class Run:
     def fetch(self) -> int:
         """Download every corpus and tokenizer. Returns the number of files."""
         self.show_terms()
-        files = {file for corpus in self._corpora() for file in corpus.files() if file.url}
-        for file in files:
-            fetch(file)
+        files = {fetch(file) for corpus in self._corpora() for file in corpus.files() if file.url}
         tokenizers = {slot.case.tokenizer for slot in self.slots}
-        return len(files) + len([fetch_from_hub(one) for one in tokenizers if one.recipe and one.recipe.hub])
+        files |= {fetch_from_hub(one) for one in tokenizers if one.recipe and one.recipe.hub}
+        return len(files | self._fetch_datasets())
 
     def prepare(self) -> list[Slot]:
         """Build what the cases without a record need. Returns those that can be trained."""
         pending = [slot for slot in self.slots if slot.record() is None]
+        for slot in self.slots:
+            if slot.checkpoint.exists() and slot.status == "done":  # killed between the record and the tidying
+                slot.tidy()
         if not pending:
             return []
         self.show_terms()

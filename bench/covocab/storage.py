@@ -4,7 +4,9 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from uuid import uuid4
 
@@ -12,6 +14,28 @@ from platformdirs import user_cache_path
 
 PROTOCOL = 1
 """Rises when a change of code moves scores. It is part of every case's id and every cache key."""
+
+
+_MAY_BUILD = ContextVar("may_build", default=True)
+
+
+class NotBuilt(Exception):
+    """The cache lacks what was asked for inside `only_cached`."""
+
+
+@contextmanager
+def only_cached() -> Iterator[None]:
+    """Inside, nothing is downloaded or built."""
+    token = _MAY_BUILD.set(False)
+    try:
+        yield
+    finally:
+        _MAY_BUILD.reset(token)
+
+
+def check_may_build() -> None:
+    if not _MAY_BUILD.get():
+        raise NotBuilt
 
 
 def bundled(name: str) -> Path:
@@ -39,6 +63,7 @@ def cached(kind: str, key: object, make: Callable[[Path], object]) -> Path:
     folder = cache_folder() / kind / digest([PROTOCOL, key])
     if folder.is_dir():
         return folder
+    check_may_build()
     from filelock import FileLock
 
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -49,6 +74,9 @@ def cached(kind: str, key: object, make: Callable[[Path], object]) -> Path:
             draft.mkdir()
             try:
                 make(draft)
+                for path in draft.iterdir():  # a node that loses power must not leave a whole folder of empty files
+                    with path.open("r+b") as stream:
+                        os.fsync(stream.fileno())
                 draft.rename(folder)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
-from covocab.corpora.spec import Corpus, Seed
+from covocab.corpora.spec import Corpus, Seed, with_languages
 from covocab.errors import InputError, unknown
 from covocab.recipe import Count, Recipe, preset, with_preset
 from covocab.schema import Typed, load_toml
@@ -103,13 +103,27 @@ class Suite(Typed):
     target_vocabulary: Literal["tokenizer", "seen"] = "tokenizer"
     tokenizers: Annotated[tuple[str, ...], AfterValidator(_distinct)] = ("bpe",)
     seeds: Seeds = (1, 2, 3)
-    regimes: Regimes = Field(default=("baseline", "joint", "disjoint"), validate_default=True)  # type: ignore[assignment]
+    regimes: Regimes = Field(default=("baseline", "joint", "disjoint"), validate_default=True)
     train: Corpus
     valid: Corpus
     test: Corpus
     auxiliary: dict[Name, Auxiliary] = Field(default_factory=dict)
     tokenizer_text: dict[Name, TextEntries] = Field(default_factory=dict)
     variants: dict[Name, Variant] = Field(default_factory=dict)
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        value, source, target = dict(value), value.get("source"), value.get("target")
+        for key, entry in value.items():
+            if key in ("train", "valid", "test"):
+                value[key] = with_languages(entry, source, target)
+            elif key in ("auxiliary", "tokenizer_text") and isinstance(entry, dict):
+                value[key] = {
+                    code: with_languages(own, source if code == target else code, target) for code, own in entry.items()
+                }
+        return value
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -10,7 +10,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
 
-from covocab.errors import InputError
+from filelock import FileLock
+
+from covocab.errors import InputError, Interrupted
+from covocab.interruption import Stop
 from covocab.results import Slot
 from covocab.storage import write_atomically
 
@@ -21,6 +24,14 @@ WORKER_ENVIRONMENT = {
     "MALLOC_MMAP_MAX_": "0",  # these two make glibc keep freed tensors' pages, rather than fault them in anew
     "MALLOC_TRIM_THRESHOLD_": str(2**32),
 }
+
+# On a signal pytest would kill its workers before they have saved. They are stopped through the leash instead.
+_DEAF_PYTEST = """
+import signal, sys, pytest, covocab.interruption
+for number in covocab.interruption.SIGNALS:
+    signal.signal(number, signal.SIG_IGN)
+sys.exit(pytest.main(sys.argv[1:]))
+"""
 
 
 def default_workers(device: str) -> int:
@@ -64,30 +75,44 @@ def matching(suite: Path, tokenizers: Sequence[str], expression: str) -> set[str
 def run_slots(
     suite: Path, slots: Sequence[Slot], tokenizers: Sequence[str], workers: int, device: str, stop_early: bool
 ) -> None:
-    """Train the cases. Each ends with a record or a failure log, unless the run stops early."""
-    results = slots[0].results
+    """Train the cases. Each ends with a record or a failure log, unless the run stops early.
+
+    The first pass leaves alone what other processes are training. The second waits for those cases, and tries
+    once more any whose worker died.
+    """
+    results, stop = slots[0].results, Stop()
     log = results / "logs" / f"{suite.stem}-{uuid4().hex[:8]}.log"
     log.parent.mkdir(parents=True, exist_ok=True)
     for slot in slots:
         slot.log.unlink(missing_ok=True)
-    with TemporaryDirectory() as folder, log.open("wb") as output:
-        names = Path(folder, "cases")
-        names.write_text("\n".join(slot.case.name for slot in slots), encoding="utf-8")
-        command = [sys.executable, "-P", "-m", "pytest", *_pytest_arguments(suite, tokenizers), "-p", "xdist.plugin"]
-        command += [f"-n={min(workers, len(slots))}", "--maxschedchunk=1", f"--max-worker-restart={len(slots)}", "-v"]
-        command += [f"--covocab-results={results}", f"--covocab-device={device}", f"--covocab-cases={names}"]
-        command += ["-x"] * stop_early
-        with subprocess.Popen(
-            command, env=_environment(), stdin=subprocess.DEVNULL, stdout=output, stderr=output
-        ) as process:
-            unfinished = _watch(process, slots)
-    if not (stop_early and any(slot.log.exists() for slot in slots)):
-        for slot in unfinished:
-            write_atomically(slot.log, f"its worker died, perhaps for lack of memory; see {log}\n")
-            print(f"{slot.case.name} failed: {slot.failure}", file=sys.stderr)
+    for passing in (["--covocab-no-wait"], []):
+        with TemporaryDirectory() as folder, log.open("ab") as output, stop.noting_signals():
+            names, leash = Path(folder, "cases"), FileLock(Path(folder, "leash"))
+            names.write_text("\n".join(slot.case.name for slot in slots), encoding="utf-8")
+            command = [sys.executable, "-P", "-c", _DEAF_PYTEST, *_pytest_arguments(suite, tokenizers), "-v", *passing]
+            command += ["-p", "xdist.plugin", f"-n={min(workers, len(slots))}", "--maxschedchunk=1"]
+            command += [f"--max-worker-restart={len(slots)}", f"--covocab-leash={leash.lock_file}"]
+            command += [f"--covocab-results={results}", f"--covocab-device={device}", f"--covocab-cases={names}"]
+            command += ["-x"] * stop_early
+            with leash:
+                process = subprocess.Popen(
+                    command, env=_environment(), stdin=subprocess.DEVNULL, stdout=output, stderr=output
+                )
+                left = _watch(process, slots, stop)
+            if stop.requested:
+                print("Saving the running cases.", file=sys.stderr)
+            process.wait()
+        if stop.requested:
+            raise Interrupted(stop.signal)
+        if not left or (stop_early and any(slot.log.exists() for slot in slots)):
+            return
+        slots = left
+    for slot in slots:
+        write_atomically(slot.log, f"its worker died, perhaps for lack of memory or disk space; see {log}\n")
+        print(f"{slot.case.name} failed: {slot.failure}", file=sys.stderr)
 
 
-def _watch(process: "subprocess.Popen[bytes]", slots: Sequence[Slot]) -> list[Slot]:
+def _watch(process: "subprocess.Popen[bytes]", slots: Sequence[Slot], stop: Stop) -> list[Slot]:
     """Report each case as it ends, until pytest does. Returns the cases that never ended."""
     from tqdm import tqdm
 
@@ -95,9 +120,9 @@ def _watch(process: "subprocess.Popen[bytes]", slots: Sequence[Slot]) -> list[Sl
     layout = "{percentage:3.0f}%|{bar}| {n:.1f}/{total} cases, {elapsed} gone, {remaining} left"
     with tqdm(total=len(slots), bar_format=layout, disable=None, leave=False, smoothing=0) as bar:
         running = True
-        while running:
+        while running and not stop.requested:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(0.5)
+                process.wait(0.2)
             running = process.returncode is None
             ended = [slot for slot in waiting if slot.record_path.exists() or slot.log.exists()]
             waiting = [slot for slot in waiting if not any(slot is other for other in ended)]

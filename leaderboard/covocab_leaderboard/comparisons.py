@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal
 
+import numpy as np
+
 from covocab.metrics import LOWER_IS_BETTER
 from covocab.records import Metric
 from covocab_leaderboard.stats import Result, combine, sentence_variance
@@ -35,7 +37,7 @@ class Comparison:
 
     def estimate(self, metric: Metric, validation: bool = False) -> Result:
         """Validation scores have no blocks, so their interval covers the seeds alone."""
-        left_out = sum(weight * arm.left_out[metric].mean(0) for weight, arm in self.terms)
+        left_out = np.sum([weight * arm.left_out[metric].mean(0) for weight, arm in self.terms], 0)
         scores = [(weight, arm.scores(metric, validation)) for weight, arm in self.terms]
         return combine(scores, 0.0 if validation else sentence_variance(left_out))
 

@@ -59,10 +59,7 @@ class Correlation:
         return [table for table in (self.correlations, self.partials, self.differences, self.choices) if table.cells]
 
     def _known(self, *names: str) -> NDArray[np.bool_]:
-        known: NDArray[np.bool_] = np.isfinite([self.data.columns[name] for name in (self.score, *names)]).all(
-            0, keepdims=True
-        )[0]
-        return known
+        return np.asarray(np.isfinite([self.data.columns[name] for name in (self.score, *names)]).all(0))
 
     def _sign(self, name: str) -> int:
         return -1 if name in self.lower else 1

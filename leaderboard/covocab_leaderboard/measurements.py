@@ -82,8 +82,9 @@ def _by_pair(
         if len(own) > 1:
             if not average and len({values[i].tobytes() for i in own}) > 1:
                 raise InputError(
-                    f"{path}, lines {rows[own[0]][0]} and {rows[own[-1]][0]}: the pair {pair[0]} to {pair[1]} is repeated "
-                    "with other values. If the rows are seeds, pass --average; if they are models or tasks, --by COLUMN."
+                    f"{path}, lines {rows[own[0]][0]} and {rows[own[-1]][0]}: the pair {pair[0]} to {pair[1]} "
+                    "is repeated with other values. If the rows are seeds, pass --average; "
+                    "if they are models or tasks, --by COLUMN."
                 )
             means[place] = _mean(values[own])
     notes = [f"{len(pairs) - len(kept)} pairs of a language with itself are left out."] * (len(kept) < len(pairs))
@@ -110,7 +111,9 @@ def _centred(path: Path, sets: Sequence[Measurements]) -> Measurements:
         values[own] -= _mean(values[own])
     unit = 10 ** np.ceil(np.log10(scale))
     columns = dict(zip(sets[0].columns, ((values / unit).round(9) * unit).T, strict=True))
-    note = f"Each pair's mean over {len(sets)} sets is subtracted: this asks which set suits a pair, not which pair transfers."
+    note = (
+        f"Each pair's mean over {len(sets)} sets is subtracted, which asks what set suits a pair, not what transfers."
+    )
     return Measurements("centred", columns, [s for s, _ in pairs], [t for _, t in pairs], [note])
 
 
@@ -132,7 +135,8 @@ def _numbers(path: Path, rows: Sequence[Row], columns: Sequence[str]) -> Floats:
     point, comma = first((True, False)), first((False, True))
     if point and comma:
         raise InputError(
-            f"{path}: line {point[0]} has a decimal point ({point[2]}) and line {comma[0]} a decimal comma ({comma[2]})."
+            f"{path}: line {point[0]} has a decimal point ({point[2]}) "
+            f"and line {comma[0]} a decimal comma ({comma[2]})."
         )
     if not point and not comma and (unsure := next((cell for cell in cells if "," in cell[2]), None)):
         raise InputError(

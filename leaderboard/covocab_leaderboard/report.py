@@ -51,7 +51,8 @@ class Report:
         self.labels = [text(key.capitalize(), key) for key in [*varying, "auxiliary"]]
 
     def _title(self, subject: str) -> str:
-        return f"{self.suite}{' (invented languages)' * self.invented}: {subject}{', on validation text' * self.validation}"
+        name = self.suite + " (invented languages)" * self.invented
+        return f"{name}: {subject}" + ", on validation text" * self.validation
 
     def tables(self, brief: bool = False) -> list[Table]:
         tables = [self.scores, *self.deltas.values(), self.ranking]
@@ -119,7 +120,8 @@ class Report:
         columns += [number(TITLES[metric], "mean", digits, sign=True), interval(digits), pvalue("p", "p")]
         columns += [pvalue("Holm p", "p_holm"), text("Better", "better")]
         covers = "seeds, on this validation set" if self.validation else "seeds and test sentences"
-        note = f"Intervals cover {covers}. A side is called better where Holm's p within its table is under 0.05. {DIRECTIONS}"
+        note = f"Intervals cover {covers}. A side is called better where Holm's p within its table is under 0.05. "
+        note += DIRECTIONS
         if any(comparison.kind == "claim" for comparison in found):
             note += " The auxiliaries' target sides are different sentences, so language is not all that differs."
         return tabulate(name, self._title(f"{subject}, {TITLES[metric]}"), rows, columns, note)
@@ -164,8 +166,8 @@ class Report:
             number("Leaks", "leaked"),
         ]
         note = (
-            "Sizes count </s> and <unk>, so disjoint vocabularies overlap by 2; % is of the merged vocabulary. Unknown: "
-            "test tokens with no row. Leaks: held-out pairs dropped from the training corpora before sampling."
+            "Sizes count </s> and <unk>, so disjoint vocabularies overlap by 2; % is of the merged vocabulary. "
+            "Unknown: test tokens with no row. Leaks: held-out pairs dropped from the training corpora before sampling."
         )
         return tabulate("vocabularies", self._title("source vocabularies"), rows, columns, note)
 
@@ -202,7 +204,7 @@ class Report:
             number("Updates", "updates"),
         ]
         columns += [number("Best at", "best_update"), number("Seconds", "seconds"), text("Device", "device")]
-        note = "Means for one run on one core or GPU, with validation and scoring, on a machine that may have had other work."
+        note = "Means for one run on one core or GPU, with validation and scoring. The machine may have had other work."
         return tabulate("cost", self._title("cost"), rows, columns, note)
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import regex
 
+from covocab.corpora import datasets
 from covocab.corpora.download import checksum
 from covocab.corpora.invented import invent
 from covocab.corpora.reading import Pair, read_pairs
@@ -21,6 +22,7 @@ from covocab.storage import cached, digest, sha256
 from covocab.textfiles import read_lines
 
 _NOT_WORDS = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
+_ASCII_MARKS = bytes(code for code in range(128) if _NOT_WORDS.match(chr(code)))
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class Selection:
 
 def sentence_key(line: str) -> str:
     """Equal for sentences that differ only in case, spacing, punctuation or Unicode form."""
+    if line.isascii():
+        return line.encode().translate(None, _ASCII_MARKS).lower().decode() or line
     return str(_NOT_WORDS.sub("", unicodedata.normalize("NFKC", line).casefold())) or line
 
 
@@ -86,7 +90,8 @@ def text_of(path: Path) -> Text:
 def _identity(corpus: Corpus) -> object:
     settings = {"columns", "quoted", "invented", "lines", "seed", "weight", "drop_leaks"}
     parts = [(part.model_dump(include=settings), len(part.parts or ())) for part in corpus.walk()]
-    return parts, [(checksum(file), file.member, Path(file.name).suffixes) for file in corpus.files()]
+    files = [(checksum(file), file.member, Path(file.name).suffixes) for file in corpus.files()]
+    return parts, files, [datasets.identity(part) for part in corpus.walk() if part.dataset]
 
 
 def _chosen(corpus: Corpus, language: str, banned: set[str], counts: Counter[str]) -> Iterable[Pair]:

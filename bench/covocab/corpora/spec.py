@@ -15,6 +15,9 @@ from covocab.schema import Typed
 MAX_PAIRS = 20_000_000
 """The most pairs in a corpus after sampling and weighting."""
 
+OPUS = "https://object.pouta.csc.fi"
+
+Word = Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$")]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
@@ -25,13 +28,44 @@ def catalog() -> dict[str, dict[str, Any]]:
     return tomllib.loads(Path(__file__).with_name("catalog.toml").read_text(encoding="utf-8"))
 
 
+def _located(path: Path, info: ValidationInfo) -> Path:
+    home = Path.home().joinpath(*path.parts[1:]) if path.parts[:1] == ("~",) else path
+    return Path((info.context or {}).get("folder", ""), home)
+
+
+def _opus_files(entry: dict[str, Any]) -> dict[str, Any]:
+    """OPUS keeps a language pair in one archive, named for the codes in alphabetical order."""
+    name, languages = entry["opus"], entry.get("languages")
+    if "version" not in entry or entry.keys() & {"source", "target"}:
+        raise ValueError('`opus` takes a `version` and no files: { opus = "Europarl", version = "v8" }')
+    if not isinstance(languages, list) or len(languages) != 2:
+        raise ValueError('`languages` are two codes, such as ["de", "en"]')
+    pair = "-".join(sorted(map(str, languages)))
+    archive = {"url": f"{OPUS}/OPUS-{name}/{entry['version']}/moses/{pair}.txt.zip", "sha256": entry.get("sha256")}
+    source, target = (archive | {"member": f"{name}.{pair}.{language}"} for language in languages)
+    terms = f"{name} {entry['version']} from OPUS (Tiedemann 2012); its archive holds the terms."
+    rest = {key: value for key, value in entry.items() if key != "sha256"}
+    return {"terms": terms} | rest | {"source": source, "target": target}
+
+
+def with_languages(entry: Any, source: Any, target: Any) -> Any:
+    """Tell each corpus that is found by its languages which they are, unless it says so itself."""
+    if isinstance(entry, list):
+        return [with_languages(part, source, target) for part in entry]
+    if not isinstance(entry, dict):
+        return entry
+    inner = {key: with_languages(entry[key], source, target) for key in entry.keys() & {"parts", "valid"}}
+    return ({"languages": [source, target]} if entry.keys() & {"opus", "dataset"} else {}) | entry | inner
+
+
 class File(Typed):
-    """A local file, or a download pinned by its checksum."""
+    """A local file or a download. member, password: for a zip archive."""
 
     path: Path | None = None
     url: Annotated[str, StringConstraints(pattern=r"^https?://[^\s\[\]]+$")] | None = None
     sha256: Annotated[str, StringConstraints(pattern=r"^[0-9a-fA-F]{64}$", to_lower=True)] | None = None
     member: str | None = None
+    password: str | None = Field(default=None, repr=False)
 
     @classmethod
     def expand(cls, value: Any) -> Any:
@@ -40,15 +74,12 @@ class File(Typed):
     @field_validator("path")
     @classmethod
     def _beside_the_suite(cls, path: Path, info: ValidationInfo) -> Path:
-        home = Path.home().joinpath(*path.parts[1:]) if path.parts[:1] == ("~",) else path
-        return Path((info.context or {}).get("folder", ""), home)
+        return _located(path, info)
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
         if (self.path is None) == (self.url is None):
             raise ValueError("give either `path` or `url`")
-        if self.url and not self.sha256:
-            raise ValueError('a download needs its checksum: { url = "...", sha256 = "..." }')
         return self
 
     @property
@@ -77,7 +108,7 @@ class Invented(Typed):
 
 
 class Corpus(Typed):
-    """Parallel text from two files, a table, an invented language or several parts."""
+    """Parallel text from two files, a table, OPUS, a data set, an invented language or several parts."""
 
     source: File | None = None
     target: File | None = None
@@ -87,6 +118,13 @@ class Corpus(Typed):
     invented: Invented | None = None
     parts: Annotated[tuple["Corpus", ...], Field(min_length=1)] | None = None
     corpus: str | None = None
+    opus: Word | None = None
+    version: Word | None = None
+    revision: str | None = None
+    dataset: str | None = None
+    config: str | None = None
+    split: str = "train"
+    languages: tuple[Word, Word] | None = None
     lines: Annotated[int, Field(ge=1, le=MAX_PAIRS)] | None = None
     seed: Seed = 0
     weight: Annotated[int, Field(ge=1, le=1000)] = 1
@@ -106,20 +144,34 @@ class Corpus(Typed):
             if catalog()[name].keys() & value.keys() & {"source", "target", "parts"}:
                 raise ValueError("`corpus` names the files, so it takes no `source`, `target` or `parts`")
             value = catalog()[name] | value
-        if "table" in value and {"source", "target"} <= value.keys():
+        if "opus" in value:
+            value = _opus_files(value)
+        if value.keys() & {"table", "dataset"} and {"source", "target"} <= value.keys():
             value = dict(value)
             value["columns"] = (value.pop("source"), value.pop("target"))
         return value
 
+    @field_validator("dataset")
+    @classmethod
+    def _pinned_or_local(cls, name: str, info: ValidationInfo) -> str:
+        if info.data.get("revision"):
+            return name
+        if not (folder := _located(Path(name), info)).is_dir():
+            raise ValueError(f"{folder} is no folder, and a data set on the hub needs its `revision`")
+        return str(folder)
+
     @model_validator(mode="after")
     def _one_form(self) -> Self:
-        forms = [self.source or self.target, self.table or self.columns, self.invented, self.parts]
-        whole = (self.source and self.target) or (self.table and self.columns) or self.invented or self.parts
-        if sum(form is not None for form in forms) != 1 or not whole:
+        forms = [self.source or self.target, self.table, self.dataset, self.invented, self.parts]
+        halves = bool(self.source) != bool(self.target) or (not self.dataset and bool(self.table) != bool(self.columns))
+        if sum(form is not None for form in forms) != 1 or halves:
             raise ValueError(
                 "give `source` and `target` files, a `table` with `source` and `target` columns, "
-                "a `corpus` by name, `invented` or `parts`"
+                "a `corpus` by name, `opus`, `dataset`, `invented` or `parts`"
             )
+        for key, owner in {"version": "opus", "revision": "dataset", "config": "dataset", "split": "dataset"}.items():
+            if key in self.model_fields_set and not getattr(self, owner):
+                raise ValueError(f"`{key}` goes with `{owner}`")
         if self.columns and self.columns[0] == self.columns[1]:
             raise ValueError("`source` and `target` are the same column")
         if self.invented and not self.lines:
@@ -139,7 +191,8 @@ class Corpus(Typed):
 
     @property
     def name(self) -> str:
-        return self.corpus or " and ".join(file.name for file in self.files()[:2]) or "the invented corpus"
+        files = " and ".join(dict.fromkeys(file.name for file in self.files()[:2]))
+        return self.corpus or self.dataset or files or "the invented corpus"
 
     @property
     def may_show(self) -> bool:

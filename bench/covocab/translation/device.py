@@ -4,6 +4,7 @@ import os
 import platform
 import re
 from importlib.metadata import version
+from typing import Any, Literal
 
 import torch
 
@@ -26,12 +27,14 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device("cuda", index)
 
 
-def uses_bfloat16(device: torch.device) -> bool:
-    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+def precision(device: torch.device) -> Literal["float32", "bfloat16"]:
+    """bfloat16 on every GPU that has it in hardware."""
+    native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return "bfloat16" if native else "float32"
 
 
 def autocast(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, enabled=uses_bfloat16(device))
+    return torch.autocast(device.type, torch.bfloat16, enabled=precision(device) == "bfloat16")
 
 
 def claim(device: torch.device) -> None:
@@ -40,6 +43,21 @@ def claim(device: torch.device) -> None:
     torch.set_flush_denormal(True)
     if device.type == "cuda":
         torch.cuda.set_device(device)
+    elif torch.backends.cpu.get_cpu_capability() == "AVX512":
+        _prefer_onednn()
+
+
+def _prefer_onednn() -> None:
+    """Send float32 products to oneDNN on recent AMD processors, whose AVX-512 the default library leaves unused.
+
+    PyTorch's only switch for that also permits rounding the inputs to bfloat16. It stays on only if a probe shows
+    that nothing is rounded.
+    """
+    onednn: Any = torch.backends.mkldnn
+    onednn.matmul.fp32_precision = "bf16"
+    probe = torch.full((256, 256), 1 + 2**-20)
+    if not torch.equal(probe @ torch.eye(256), probe):
+        onednn.matmul.fp32_precision = "ieee"
 
 
 def describe(device: torch.device) -> Machine:
@@ -47,6 +65,7 @@ def describe(device: torch.device) -> Machine:
         name = torch.cuda.get_device_name(device)
     else:
         name = f"{torch.cpu.get_capabilities().get('cpu_name') or platform.machine()} CPU"
+        name += f" ({torch.backends.cpu.get_cpu_capability()})"
     versions = {package: version(package) for package in ("torch", "sentencepiece", "sacrebleu", "numpy")}
     versions |= {"covocab": __version__, "python": platform.python_version()}
-    return Machine(device=name, precision="bfloat16" if uses_bfloat16(device) else "float32", versions=versions)
+    return Machine(device=name, precision=precision(device), versions=versions)

@@ -24,7 +24,7 @@ from covocab.vocabulary.target import TargetVocabulary
 def sentence_bits(model: Transformer, source: Ragged, target: Ragged) -> Floats:
     """(sentences,): the unsmoothed cross-entropy of each reference, end mark included, in bits."""
     device = model.source_embedding.device
-    tokens, chunk = (1000, CHUNK) if device.type == "cpu" else (16_000, 4096)
+    tokens, chunk = (1024, CHUNK) if device.type == "cpu" else (16_000, 4096)
     bits = np.zeros(len(target))
     for sentences in by_length(np.maximum(source.lengths, target.lengths), tokens):
         references = target.take(sentences)
@@ -32,7 +32,7 @@ def sentence_bits(model: Transformer, source: Ragged, target: Ragged) -> Floats:
         with autocast(device):
             chunks = zip(model(batch).split(chunk), batch.target.ids[:, None].split(chunk), strict=True)
             nats = -torch.cat([model.log_probabilities(states).gather(1, ids) for states, ids in chunks])
-        bits[sentences] = np.bincount(references.owners, nats.flatten().cpu().numpy()) / math.log(2)
+        bits[sentences] = np.bincount(references.owners, nats[: len(references.ids), 0].cpu().numpy()) / math.log(2)
     return bits
 
 

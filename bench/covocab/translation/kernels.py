@@ -1,6 +1,8 @@
 """Attention and dropout, each in the form that is fastest on the device. Tests hold the forms equal."""
 
+from contextlib import AbstractContextManager
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -31,24 +33,66 @@ def to_grid(x: Tensor, grid: Grid, heads: int, parts: int = 1) -> Tensor:
     """x: (tokens, parts * width). Returns (parts, heads, rows, length, width / heads), zero in the padding."""
     rows, length = grid.segments.shape
     x = x.view(len(x), parts * heads, -1).transpose(0, 1)
-    if grid.cells is not None:
-        x = x.new_zeros(parts * heads, rows * length, x.shape[-1]).index_copy_(1, grid.cells, x)
+    x = x.new_zeros(parts * heads, rows * length, x.shape[-1]).index_copy_(1, grid.cells, x)
     return x.reshape(parts, heads, rows, length, -1)
 
 
 def from_grid(x: Tensor, grid: Grid) -> Tensor:
     """x: (heads, rows, length, width / heads). Returns (tokens, width)."""
-    x = x.permute(1, 2, 0, 3).flatten(2).flatten(0, 1)
-    return x if grid.cells is None else x.index_select(0, grid.cells)
+    return x.permute(1, 2, 0, 3).flatten(2).flatten(0, 1).index_select(0, grid.cells)
+
+
+class _Attention(torch.autograd.Function):
+    """Plain products, kept from oneDNN: these matrices are tiny and their shapes many."""
+
+    @staticmethod
+    def forward(ctx: Any, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
+        with _without_onednn():
+            weights = torch.add(mask, query @ key.mT, alpha=query.shape[-1] ** -0.5).softmax(-1)
+            ctx.save_for_backward(query, key, value, weights)
+            return weights @ value
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        query, key, value, weights = ctx.saved_tensors
+        gradient = gradient.contiguous()
+        with _without_onednn():
+            scores = torch._softmax_backward_data(gradient @ value.mT, weights, -1, weights.dtype)
+            scores *= query.shape[-1] ** -0.5
+            return scores @ key, scores.mT @ query, weights.mT @ gradient, None
+
+
+def _without_onednn() -> AbstractContextManager[None]:
+    return torch.backends.mkldnn.flags(enabled=False, deterministic=None, allow_tf32=None, fp32_precision=None)
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
     """query, key, value: (heads, rows, length, size). mask: (rows, query length, key length). Returns as query."""
     if hand_tuned(query):
-        scores = torch.add(mask, query @ key.mT, alpha=query.shape[-1] ** -0.5)
-        return scores.softmax(-1) @ value
+        mixed: Tensor = _Attention.apply(query, key, value, mask)
+        return mixed
     query, key, value = (x.transpose(0, 1) for x in (query, key, value))
     return functional.scaled_dot_product_attention(query, key, value, mask[:, None].to(query.dtype)).transpose(0, 1)
+
+
+class _Relu(torch.autograd.Function):
+    """In place both ways, which spares the widest tensor of a layer two trips to memory."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor) -> Tensor:
+        ctx.mark_dirty(x)
+        ctx.save_for_backward(x.relu_())
+        return x
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        torch.ops.aten.threshold_backward.grad_input(gradient, *ctx.saved_tensors, 0, grad_input=gradient)
+        return gradient
+
+
+def relu(x: Tensor) -> Tensor:
+    """Overwrites x. The result must feed one linear layer and nothing else."""
+    return _Relu.apply(x) if hand_tuned(x) else x.relu_()
 
 
 @cache

@@ -7,18 +7,18 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from covocab.ragged import Ragged
+from covocab.ragged import Ints, Ragged
 
 
 class Grid(NamedTuple):
     """Where packed tokens lie in a (rows, length) grid.
 
     segments: (rows, length); tokens attend only within their segment, and -1 is padding.
-    cells: (tokens,), each token's place in the flattened grid. None where the tokens fill it in order.
+    cells: (tokens,), each token's place in the flattened grid.
     """
 
     segments: Tensor
-    cells: Tensor | None
+    cells: Tensor
 
 
 class Side(NamedTuple):
@@ -43,14 +43,49 @@ def send(array: NDArray[np.generic], device: torch.device) -> Tensor:
     return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
 
 
+def padded(count: int, least: int = 32) -> int:
+    """Round up by at most an eighth, to one of few sizes: matrix libraries and compilers make a kernel for each."""
+    step = max(least, 1 << max(0, count.bit_length() - 4))
+    return -(-count // step) * step
+
+
 def side(sentences: Ragged, device: torch.device) -> Side:
-    """One sentence a row, with no padding among the packed tokens."""
-    lengths = sentences.lengths
-    filled = np.arange(lengths.max()) < lengths[:, None]
-    cells = None if filled.all() else send(np.flatnonzero(filled), device)
-    grid = Grid(send(filled.astype(np.int32) - 1, device), cells)
-    return Side(send(sentences.ids.astype(np.int64), device), send(sentences.positions, device), grid)
+    """One sentence a row, and no other row."""
+    shape = len(sentences), int(sentences.lengths.max())
+    return _side(sentences, np.arange(len(sentences) + 1), shape, padded(len(sentences.ids)), device)
 
 
 def batch(source: Ragged, target: Ragged, device: torch.device) -> Batch:
-    return Batch(side(source, device), side(target, device), torch.ones(len(target.ids), device=device))
+    """One pair a row: the least work for attention on a CPU."""
+    lengths = [int(text.lengths.max()) for text in (source, target)]
+    return _batch([source, target], np.arange(len(source) + 1), lengths, device)
+
+
+def packed_batch(source: Ragged, target: Ragged, device: torch.device, length: int, tokens: int) -> Batch:
+    """As many pairs a row as fit in `length`, and at least `tokens` a side: few shapes, and no cost for an outlier."""
+    starts = [0]
+    while starts[-1] < len(source):
+        fitting = (np.searchsorted(s.offsets, s.offsets[starts[-1]] + length, "right") - 1 for s in (source, target))
+        starts.append(int(min(fitting)))
+        assert starts[-1] > starts[-2], "a sentence is longer than a row"
+    return _batch([source, target], np.array(starts), [length] * 2, device, tokens)
+
+
+def _batch(texts: list[Ragged], starts: Ints, lengths: list[int], device: torch.device, least: int = 0) -> Batch:
+    sizes = [padded(max(len(text.ids), least)) for text in texts]
+    rows = max(len(starts) - 1, *(-(-size // length) for size, length in zip(sizes, lengths, strict=True)))
+    rows = padded(rows, 4) if least else rows
+    source, target = (_side(texts[i], starts, (rows, lengths[i]), sizes[i], device) for i in range(2))
+    return Batch(source, target, (torch.arange(sizes[1], device=device) < len(texts[1].ids)).float())
+
+
+def _side(text: Ragged, starts: Ints, shape: tuple[int, int], size: int, device: torch.device) -> Side:
+    """starts: each row's first sentence, and then their number. Padding tokens, up to `size`, take spare cells."""
+    filled = np.zeros(shape, bool)
+    filled[: len(starts) - 1] = np.arange(shape[1]) < np.diff(text.offsets[starts])[:, None]
+    segments = np.full(shape, -1, np.int32)
+    segments[filled] = text.owners
+    spare = np.flatnonzero(~filled)[: size - len(text.ids)]
+    columns = (text.ids, 0 * spare), (text.positions, 0 * spare), (np.flatnonzero(filled), spare)
+    ids, positions, cells = (send(np.concatenate(parts), device) for parts in columns)
+    return Side(ids, positions, Grid(send(segments, device), cells))

@@ -12,8 +12,8 @@ from covocab.translation.model import Transformer
 CHUNK = 256
 
 
-def batch_loss(model: Transformer, batch: Batch) -> Tensor:
-    states, smoothing = model(batch), model.recipe.label_smoothing
+def batch_loss(model: Transformer, batch: Batch, source_vectors: Tensor | None = None) -> Tensor:
+    states, smoothing = model(batch, source_vectors), model.recipe.label_smoothing
     if hand_tuned(states):
         loss: Tensor = ChunkedLoss.apply(
             states, model.output_weight, model.output_bias, batch.target.ids, batch.weights, smoothing

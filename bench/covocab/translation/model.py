@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from typing import cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from covocab.recipe import Recipe
-from covocab.translation.kernels import add_dropout, attend, attention_mask, from_grid, to_grid
+from covocab.translation.kernels import add_dropout, attend, attention_mask, from_grid, relu, to_grid
 from covocab.translation.layout import Batch, Grid, Side
 
 Remember = Callable[[Tensor], Tensor]
@@ -50,7 +51,7 @@ class Layer(nn.Module):
             query = to_grid(self.cross_query(self._before(1, x)), grid, self.heads).squeeze(0)
             key, value = source[0].unbind()
             x = self._after(1, x, self.cross_output(from_grid(attend(query, key, value, source[1]), grid)))
-        return self._after(-1, x, self.contract(self.expand(self._before(-1, x)).relu_()))
+        return self._after(-1, x, self.contract(relu(self.expand(self._before(-1, x)))))
 
     def _before(self, index: int, x: Tensor) -> Tensor:
         return self.norms[index](x) if self.pre_norm else x
@@ -106,14 +107,19 @@ class Transformer(nn.Module):
         x = torch.add(torch.cat([angles.sin(), angles.cos()], -1), vectors, alpha=self.recipe.width**0.5)
         return add_dropout(None, x, self.recipe.dropout if self.training else 0)
 
-    def encode(self, source: Side) -> list[Tensor]:
+    def source_vectors(self, source: Side) -> Tensor:
+        """(tokens, width)"""
+        return self.source_embedding.index_select(0, source.ids)
+
+    def encode(self, source: Side, vectors: Tensor | None = None) -> list[Tensor]:
         """For each decoder layer, the source's keys and values: (2, heads, rows, length, size)."""
-        x = self._embed(self.source_embedding.index_select(0, source.ids), source.positions)
+        x = self._embed(self.source_vectors(source) if vectors is None else vectors, source.positions)
         mask = attention_mask(source.grid, source.grid)
         for layer in self.encoder:
             x = layer(x, source.grid, mask)
         x = self.final_norms[0](x)
-        return [to_grid(layer.cross_input(x), source.grid, self.recipe.heads, 2) for layer in self.decoder]
+        layers = cast("Sequence[Layer]", self.decoder)
+        return [to_grid(layer.cross_input(x), source.grid, self.recipe.heads, 2) for layer in layers]
 
     def decode(
         self,
@@ -131,13 +137,13 @@ class Transformer(nn.Module):
         states: Tensor = self.final_norms[1](x)
         return states
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: Batch, source_vectors: Tensor | None = None) -> Tensor:
         """The state from which each target token is predicted: (target tokens, width)."""
         source, target = batch.source, batch.target
         return self.decode(
             Side(target.ids.roll(1), target.positions, target.grid),
             attention_mask(target.grid, target.grid, causal=True),
-            self.encode(source),
+            self.encode(source, source_vectors),
             attention_mask(target.grid, source.grid),
         )
 

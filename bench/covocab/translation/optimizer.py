@@ -32,7 +32,7 @@ def orthogonalise(x: Tensor) -> Tensor:
     gram = x.mT @ x if tall else x @ x.mT
     bound = gram.norm(dim=(1, 2), keepdim=True) + 1e-20  # at least the square of the largest singular value
     gram /= bound
-    product = bound.rsqrt()
+    product: Tensor = bound.rsqrt()
     for step in range(STEPS):
         factor = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
         factor.diagonal(dim1=1, dim2=2).add_(3.4445)

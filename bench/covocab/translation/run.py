@@ -11,10 +11,12 @@ import torch
 
 from covocab.cases import Case
 from covocab.errors import CaseError
+from covocab.interruption import Stop
 from covocab.records import FORMAT, Record, TrainingFacts
 from covocab.results import EXAMPLES, TRANSLATIONS, WEIGHTS, Slot
 from covocab.storage import write_atomically
 from covocab.translation.arm import Arm, prepare
+from covocab.translation.checkpoints import train
 from covocab.translation.cutting import Cutting
 from covocab.translation.device import claim, describe
 from covocab.translation.evaluation import HeldOut
@@ -23,18 +25,14 @@ from covocab.translation.scoring import References
 from covocab.translation.training import Training
 
 
-def train_and_score(slot: Slot, device: torch.device) -> Record:
+def train_and_score(slot: Slot, device: torch.device, stop: Stop) -> Record:
     claim(device)
     case, arm = slot.case, prepare(slot.case)
     valid, test = held_out(case, arm, "valid"), held_out(case, arm, "test")
     model = Transformer(case.recipe, len(arm.rows.names), len(arm.target.names))
     model.initialise(case.seed, arm.rows.names, arm.target.names)
     training = Training(model.to(device), *arm.pairs("train"), case.seed)
-    reported = time.monotonic()
-    for history in training.run(valid.validate):
-        if time.monotonic() > reported + 2:
-            slot.report_progress(history.update / case.recipe.updates, history.seconds)
-            reported = time.monotonic()
+    train(training, valid.validate, slot, arm.vocabulary.encoded, stop)
 
     start = time.perf_counter()
     validation = valid.evaluate(training.best)

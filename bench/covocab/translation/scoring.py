@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
@@ -62,7 +64,7 @@ class References:
         return Ragged.of([[ids.setdefault(word, len(ids)) for word in words] for words in split])
 
 
-def in_blocks(counts: Floats | Ints) -> list[list[float]]:
+def in_blocks(counts: NDArray[Any]) -> list[list[float]]:
     """Sum the sentences' counts over consecutive blocks, the same for every system."""
     return [block.sum(0).round(4).tolist() for block in np.array_split(counts, min(BLOCKS, len(counts)))]
 
@@ -74,7 +76,7 @@ def _as_characters(lines: Sequence[str]) -> Ragged:
 
 
 def _totals(sentences: Ragged, orders: int) -> Ints:
-    return np.maximum(0, sentences.lengths[:, None] - np.arange(orders))
+    return np.asarray(np.maximum(0, sentences.lengths[:, None] - np.arange(orders)))
 
 
 def _matches(hypotheses: Ragged, references: Ragged, orders: int) -> Ints:

@@ -89,7 +89,7 @@ def _search(model: Transformer, source: Ragged, beam: int, banned: Sequence[int]
     mask = itself.repeat(n, 1, 1)
 
     for length in range(1, best.shape[1] + 1):
-        cells = scores.isfinite().flatten().nonzero().squeeze(1)
+        cells = scores.isinf().flatten().argsort(stable=True)[: layout.padded(int(scores.isfinite().sum()))]
         previous = Side(tokens[:, :, -1].flatten()[cells], torch.full_like(cells, length - 1), Grid(scores, cells))
         states = model.decode(previous, mask, cache.memory, cache.source_mask, remember)
         cache.used += beam

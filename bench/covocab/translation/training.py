@@ -11,12 +11,12 @@ import torch
 
 from covocab.errors import CaseError
 from covocab.ragged import Ragged
-from covocab.translation import layout
 from covocab.translation.batches import training_batches
 from covocab.translation.device import autocast
-from covocab.translation.loss import batch_loss
+from covocab.translation.layout import Batch
 from covocab.translation.model import Transformer
 from covocab.translation.optimizer import Optimizer
+from covocab.translation.stepping import Stepping
 
 Validate = Callable[[Transformer], tuple[float, float]]
 """Returns the validation bpc, and the merit that picks the checkpoint (higher is better)."""
@@ -41,6 +41,7 @@ class Training:
     def __init__(self, model: Transformer, source: Ragged, target: Ragged, seed: int) -> None:
         self.model, self.recipe, self.source, self.target, self.seed = model, model.recipe, source, target, seed
         self.device = model.source_embedding.device
+        self.stepping = Stepping.usual(self.device, self.recipe)
         self.optimizer = Optimizer(model)
         self.average = copy.deepcopy(model) if self.recipe.averaging else model
         self.best = copy.deepcopy(model).eval()
@@ -54,24 +55,24 @@ class Training:
 
     def run(self, validate: Validate) -> Iterator[History]:
         """Train until the budget or the patience is spent, pausing after each update."""
-        history = self.history
-        for sentences in training_batches(self.target.lengths, self.recipe.batch_tokens, self.seed, history.update):
-            if self.finished:
-                return
+        history, tokens = self.history, self.recipe.batch_tokens
+        order = training_batches(self.target.lengths, tokens, self.seed, history.update)
+        batches = self.stepping.batches(self.source, self.target, order, tokens, self.device)
+        while not self.finished:
             start = time.perf_counter()
-            self.step(self.source.take(sentences), self.target.take(sentences))
+            self._step(*next(batches))
             if history.update % self.recipe.validate_every == 0 or history.update == self.recipe.updates:
                 self._validate(validate)
             history.seconds += time.perf_counter() - start
             yield history
 
-    def step(self, source: Ragged, target: Ragged) -> None:
-        """One update."""
+    def _step(self, batch: Batch, tokens: int) -> None:
+        """One update. Nothing here waits for the device."""
         self.history.update += 1
-        self.history.target_tokens += len(target.ids)
+        self.history.target_tokens += tokens
         with autocast(self.device):
-            loss = batch_loss(self.model, layout.batch(source, target, self.device))
-        (loss / len(target.ids) if self.recipe.gradient == "mean" else loss).backward()
+            loss = self.stepping.loss(self.model, batch)
+        (loss / tokens if self.recipe.gradient == "mean" else loss).backward()
         self.skipped += self.optimizer.step(self.history.update)
         if self.average is not self.model:
             share = max(self.recipe.averaging, 9 / (self.history.update + 10))

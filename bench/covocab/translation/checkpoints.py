@@ -1,0 +1,45 @@
+"""Train so that a run which is stopped or killed goes on from where it was."""
+
+import io
+import os
+import time
+
+import torch
+
+from covocab.errors import CaseError, Interrupted
+from covocab.interruption import Stop
+from covocab.results import Slot
+from covocab.storage import write_atomically
+from covocab.translation.device import precision
+from covocab.translation.training import Training, Validate
+
+SECONDS = 30
+"""The least time between checkpoints. It grows so that saving takes at most 1% of a run."""
+
+
+def train(training: Training, validate: Validate, slot: Slot, encoded: str, stop: Stop) -> None:
+    """Run `training` to its end, from the slot's checkpoint if it has one. encoded: the hash of the data."""
+    conditions = f"{training.device.type} in {precision(training.device)}, on the data {encoded}"
+    if slot.checkpoint.exists():
+        state = torch.load(slot.checkpoint, map_location="cpu", weights_only=True)
+        if state["conditions"] != conditions:
+            raise CaseError(
+                f"it was begun on {state['conditions']}, and this is {conditions}. "
+                f"Finish it there, or delete {slot.checkpoint} to start again."
+            )
+        training.load_state_dict(state)
+    fixed = os.environ.get("COVOCAB_CHECKPOINT_SECONDS")
+    reported = time.monotonic()
+    due = reported + float(fixed or SECONDS)
+    for history in training.run(validate):
+        now, stopping = time.monotonic(), stop.requested
+        if stopping or now >= due:
+            buffer = io.BytesIO()
+            torch.save(training.state_dict() | {"conditions": conditions}, buffer)
+            write_atomically(slot.checkpoint, buffer.getvalue())
+            due = time.monotonic() + float(fixed or max(SECONDS, 100 * (time.monotonic() - now)))
+        if stopping or now >= reported + 2:
+            slot.report_progress(history.update / training.recipe.updates, history.seconds)
+            reported = now
+        if stopping:
+            raise Interrupted
