@@ -1,0 +1,35 @@
+# `covocab site` adds the front page and the leaderboard to this, and builds it.
+site_name: covocab
+use_directory_urls: false
+plugins: []
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections, navigation.top]
+  icon:
+    logo: material/set-center
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: blue grey
+      toggle: { icon: material/weather-night, name: Dark }
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: blue grey
+      toggle: { icon: material/weather-sunny, name: Light }
+markdown_extensions:
+  - pymdownx.superfences
+  - toc: { permalink: true }
+nav:
+  - Manual:
+      - Commands: commands.md
+      - Suites: suites.md
+      - Corpora: corpora.md
+      - Submit a tokenizer: tokenizers.md
+      - Regimes: regimes.md
+      - GPUs and clusters: clusters.md
+      - The paper's recipe: paper.md
+      - Statistics: statistics.md
+      - Records: records.md
+      - Speed: speed.md
+      - Architecture: architecture.md

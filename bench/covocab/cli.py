@@ -186,6 +186,9 @@ def build_site(
     folders: Folders = None,
     out: Annotated[Path, Option(metavar="DIR", help="Where the site goes.")] = Path("site"),
     gap: Annotated[float, Option(min=0, max=100, help="The least difference in chrF for an example sentence.")] = 50,
+    show_text: Annotated[
+        bool, Option("--show-text", help="Show example sentences from corpora that allow it. Keep that site local.")
+    ] = False,
     public: Annotated[bool, Option("--public", help="Only the published records, and no corpus text.")] = False,
 ) -> None:
     """Build the manual and the leaderboard, from the published records and your own."""
@@ -194,7 +197,7 @@ def build_site(
     if public and folders:
         raise InputError("--public builds from the published records alone, so it takes no folders.")
     own = folders or ([RESULTS] if RESULTS.is_dir() and not public else [])
-    print(f"Open {build(own, out, gap)}")
+    print(f"Open {build(own, out, gap, show_text)}")
 
 
 @app.command()

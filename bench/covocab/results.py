@@ -16,7 +16,7 @@ from covocab.storage import write_atomically
 from covocab.store import read_records, write_records
 
 Status = Literal["done", "running", "failed", "missing"]
-EXAMPLES, TRANSLATIONS, WEIGHTS = "examples.json", "translations.txt", "model.safetensors"
+SENTENCES, TRANSLATIONS, WEIGHTS = "sentences.json", "translations.txt", "model.safetensors"
 
 
 @dataclass(frozen=True)

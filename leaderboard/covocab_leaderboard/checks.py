@@ -56,7 +56,7 @@ def check(paths: Sequence[Path]) -> Findings:
     """`load`, and then look for duplicates and for replications that lie far apart."""
     findings = load(paths)
     for copies in group(findings.records, lambda placed: (*_name(placed[1]), placed[1].id)).values():
-        for same in group(copies, lambda placed: _run(placed[1])).values():
+        for same in group(copies, lambda placed: same_run(placed[1])).values():
             findings.faults += [f"{place}: a duplicate of {same[0][0]}" for place, _ in same[1:]]
         (low, best), *_, (high, worst) = sorted([*copies, copies[0]], key=lambda placed: placed[1].scores.bpc)
         if worst.scores.bpc > (1 + FAR_APART) * best.scores.bpc:
@@ -75,10 +75,10 @@ def publish(source: Path, folder: Path) -> tuple[int, int]:
     with FileLock(folder / ".lock"):
         published = check([folder])
         published.valid()
-        known = {_run(record): (place, record) for place, record in published.records}
+        known = {same_run(record): (place, record) for place, record in published.records}
         added = []
         for place, record in incoming.records:
-            there, old = known.setdefault(_run(record), (place, record))
+            there, old = known.setdefault(same_run(record), (place, record))
             if old is record:
                 added.append(record)
             elif old.blocks != record.blocks:
@@ -97,7 +97,7 @@ def _name(record: Record) -> tuple[str, str, str]:
     return record.suite, record.variant, record.tokenizer.name
 
 
-def _run(record: Record) -> tuple[str, ...]:
+def same_run(record: Record) -> tuple[str, ...]:
     """Two records with this in common are the same run; with another machine they are replications."""
     machine = record.machine
     return (

@@ -112,7 +112,7 @@ def _centred(path: Path, sets: Sequence[Measurements]) -> Measurements:
     unit = 10 ** np.ceil(np.log10(scale))
     columns = dict(zip(sets[0].columns, ((values / unit).round(9) * unit).T, strict=True))
     note = (
-        f"Each pair's mean over {len(sets)} sets is subtracted, which asks what set suits a pair, not what transfers."
+        f"Each pair's mean over {len(sets)} sets is subtracted: this asks which set suits a pair, not what transfers."
     )
     return Measurements("centred", columns, [s for s, _ in pairs], [t for _, t in pairs], [note])
 

@@ -1,15 +1,18 @@
 """Apply a model to held-out text."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from covocab.metrics import Floats, block_scores, score
 from covocab.ragged import Ragged
-from covocab.records import Blocks, Scores
+from covocab.records import Blocks, Metric, Scores
 from covocab.translation import layout
 from covocab.translation.batches import by_length
 from covocab.translation.device import autocast
@@ -38,8 +41,14 @@ def sentence_bits(model: Transformer, source: Ragged, target: Ragged) -> Floats:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """counts: for each metric, (sentences, columns)."""
+
     translations: list[str]
-    blocks: Blocks
+    counts: Mapping[Metric, NDArray[Any]]
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        return Blocks.model_validate({name: in_blocks(part) for name, part in self.counts.items()})
 
     @property
     def scores(self) -> Scores:
@@ -57,12 +66,12 @@ class HeldOut:
 
     def evaluate(self, model: Transformer) -> Evaluation:
         translations = [self.vocabulary.text(rows) for rows in self._search(model)]
-        counts = {
+        counts: dict[Metric, NDArray[Any]] = {
             "bleu": self.references.bleu_counts(translations),
             "chrf": self.references.chrf_counts(translations),
             "bpc": self._bpc_counts(model),
         }
-        return Evaluation(translations, Blocks.model_validate({name: in_blocks(part) for name, part in counts.items()}))
+        return Evaluation(translations, counts)
 
     def validate(self, model: Transformer) -> tuple[float, float]:
         """The bpc, and the merit by which the recipe picks its checkpoint."""

@@ -12,14 +12,15 @@ import torch
 from covocab.cases import Case
 from covocab.errors import CaseError
 from covocab.interruption import Stop
+from covocab.metrics import score
 from covocab.records import FORMAT, Record, TrainingFacts
-from covocab.results import EXAMPLES, TRANSLATIONS, WEIGHTS, Slot
+from covocab.results import SENTENCES, TRANSLATIONS, WEIGHTS, Slot
 from covocab.storage import write_atomically
 from covocab.translation.arm import Arm, prepare
 from covocab.translation.checkpoints import train
 from covocab.translation.cutting import Cutting
 from covocab.translation.device import claim, describe
-from covocab.translation.evaluation import HeldOut
+from covocab.translation.evaluation import Evaluation, HeldOut
 from covocab.translation.model import Transformer
 from covocab.translation.scoring import References
 from covocab.translation.training import Training
@@ -42,8 +43,7 @@ def train_and_score(slot: Slot, device: torch.device, stop: Stop) -> Record:
     evaluation = test.evaluate(training.best)
     write_atomically(slot.folder / WEIGHTS, safetensors.torch.save(training.best.state_dict()))
     write_atomically(slot.folder / TRANSLATIONS, "".join(f"{line}\n" for line in evaluation.translations))
-    if case.regime.regime.name == "joint" and case.suite.test.may_show:
-        _save_examples(slot)
+    write_atomically(slot.folder / SENTENCES, json.dumps(_sentences(case, evaluation)))
     return Record.model_validate(
         slot.labels()
         | {
@@ -85,13 +85,14 @@ def _training_facts(training: Training, score_seconds: float) -> TrainingFacts:
     )
 
 
-def _save_examples(slot: Slot) -> None:
-    """The test text, for the example pages of a local site."""
-    cutting = Cutting(slot.case)
-    pieces = cutting.sources["test"]
-    content = {
-        "pieces": pieces.tolist(),
-        "shared": sorted(pieces.counts.keys() & cutting.sources["auxiliary"].counts.keys()),
-        "references": list(cutting.sets["test"].target),
-    }
-    write_atomically(slot.folder / EXAMPLES, json.dumps(content))
+def _sentences(case: Case, evaluation: Evaluation) -> dict[str, object]:
+    """Each test sentence's scores, for a local site. A joint case adds its shared tokens, and the text if allowed."""
+    counts = evaluation.counts
+    content: dict[str, object] = {"chrf": score("chrf", counts["chrf"]).tolist(), "bits": counts["bpc"].tolist()}
+    if case.regime.regime.name == "joint":
+        cutting = Cutting(case)
+        sentences, known = cutting.sources["test"].tolist(), cutting.sources["auxiliary"].counts
+        content["shared"] = [[piece in known for piece in sentence] for sentence in sentences]
+        if case.suite.test.may_show:
+            content |= {"pieces": sentences, "references": list(cutting.sets["test"].target)}
+    return content

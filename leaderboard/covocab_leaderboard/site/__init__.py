@@ -1,0 +1,1 @@
+"""The static site: the manual and the leaderboard."""

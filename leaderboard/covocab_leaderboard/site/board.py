@@ -1,0 +1,70 @@
+"""A suite's records as the site sees them: with their addresses, and whose they are."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from covocab.records import Record
+from covocab.storage import digest
+from covocab_leaderboard.report import UNDECIDED, Report
+from covocab_leaderboard.site.page import Page
+from covocab_leaderboard.table import Row
+
+PUBLISHED, OWN = "published", "yours"
+
+
+def slug(name: str) -> str:
+    """A file name that no other name gives, on any file system."""
+    plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
+    return plain if plain == name and name not in ("index", "readme") else f"{plain}_{digest(name)[:8]}"
+
+
+@dataclass(frozen=True)
+class Board:
+    """records: replications too. own: the `id()` of each record that is the user's and not published."""
+
+    report: Report
+    records: Sequence[Record]
+    own: Collection[int]
+
+    @cached_property
+    def slug(self) -> str:
+        return slug(self.report.suite)
+
+    @cached_property
+    def _origins(self) -> dict[str, set[str]]:
+        return {arm.anchor: {self.whose(record) for record in arm.records} for arm in self.report.arms}
+
+    def whose(self, record: Record) -> str:
+        return OWN if id(record) in self.own else PUBLISHED
+
+    def origin(self, anchors: str | None = None) -> str:
+        """Whose records are behind the arms that a link names; by default, behind all."""
+        chosen = self._origins if anchors is None else anchors.split("+")
+        return " and ".join(sorted({origin for anchor in chosen for origin in self._origins.get(anchor, ())}))
+
+    def page(self, path: str, title: str) -> Page:
+        return Page(path, title, f"../records/{self.slug}.html", self.origin if self.own else None)
+
+    def label(self, row: Row) -> str:
+        """Names a row of a comparison by all that tells it from the others."""
+        labels = [show(row).text for _, show in self.report.labels]
+        versus = row.get("part") or (row.get("first") and f"{row['first']} − {row['second']}")
+        return " · ".join(filter(None, [*labels, versus]))
+
+    def points(self, rows: Sequence[Row]) -> list[Row]:
+        """The rows of a comparison, for a forest plot."""
+        return [
+            {"name": self.label(row), "estimate": row["mean"], "low": row["low"], "high": row["high"]}
+            | {"verdict": _verdict(row)}
+            for row in rows
+        ]
+
+
+def _verdict(row: Row) -> str:
+    if row["p"] is None or row["better"] == UNDECIDED:
+        return "1 seed, no interval" if row["n"] < 2 else UNDECIDED
+    if "first" not in row:
+        return f"{row['better']} is better"
+    return "first is better" if row["better"] == row["first"] else "second is better"

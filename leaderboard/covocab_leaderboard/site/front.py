@@ -1,0 +1,92 @@
+"""The front page: the question, and the answer that the records give."""
+
+from collections.abc import Sequence
+
+from covocab_leaderboard.report import UNDECIDED
+from covocab_leaderboard.site import charts
+from covocab_leaderboard.site.board import OWN, Board
+from covocab_leaderboard.site.page import Page, link, safe
+from covocab_leaderboard.table import Row, signed
+
+AXIS = "Joint minus disjoint, bpc (below 0: sharing helps)"
+
+
+def front_page(boards: Sequence[Board]) -> Page:
+    page = Page("index.md", "How much of cross-lingual transfer comes from shared vocabulary?")
+    ranked = sorted((board for board in boards if board.report.deltas["bpc"].data), key=_weight, reverse=True)
+    page.text(answer(ranked[0]) if ranked else "No records compare joint and disjoint vocabularies yet.", "answer")
+    page.html(
+        "<p>Each experiment trains one translation model twice. Once the source and an auxiliary language share the "
+        "embeddings of equal tokens (<em>joint</em>), and once they do not (<em>disjoint</em>). The main score is "
+        "<em>bpc</em>, the cross-entropy of the reference translations in bits per character; lower is better. "
+        f"{link('Statistics', 'statistics.html')} has the methods and their limits.</p>"
+    )
+    for invented, title in ((False, "Real text"), (True, "Invented languages")):
+        points, shown = _points([board for board in ranked if board.report.invented == invented])
+        if points:
+            page.heading(title)
+            links = ", ".join(link(board.report.suite, f"suites/{board.slug}.html") for board in shown)
+            caption = "Means with 95% intervals over seeds and test sentences; verdicts after Holm's correction."
+            page.chart(charts.forest(points, AXIS), caption)
+            page.html(f"<p>The numbers and their records: {links}.</p>")
+    page.heading("Suites")
+    items = [
+        f"<li>{link(board.report.suite, f'suites/{board.slug}.html')}: "
+        f"{sum(len(arm.records) for arm in board.report.arms):,} runs"
+        f"{' on invented languages' * board.report.invented}, {safe(board.origin())}</li>"
+        for board in boards
+    ]
+    if not any(board.report.suite == "paper" for board in boards):
+        items.append(f"<li>{link('paper', 'suites/paper.html')}: no runs yet</li>")
+    page.html(f"<ul>{''.join(items)}</ul>")
+    page.html(f"<p>{link('Run a suite', 'commands.html')}, or {link('submit a tokenizer', 'tokenizers.html')}.</p>")
+    return page
+
+
+def _weight(board: Board) -> tuple[object, ...]:
+    """The answer comes from real text if there is any, with intervals, and from the most evidence. Never by result."""
+    report = board.report
+    seeds = min(row["n"] for row in report.deltas["bpc"].data)
+    plain = len({arm.tokenizer for arm in report.arms}) == 1
+    return not report.invented, seeds > 1, report.suite == "paper", plain, seeds, len(report.deltas["bpc"].data)
+
+
+def _points(boards: Sequence[Board]) -> tuple[list[Row], list[Board]]:
+    """Suites share equal cases, so each delta is drawn once."""
+    points: dict[object, Row] = {}
+    shown = []
+    for board in boards:
+        rows, before = board.report.deltas["bpc"].data, len(points)
+        arms = {arm.anchor: arm for arm in board.report.arms}
+        for row, point in sorted(zip(rows, board.points(rows), strict=True), key=lambda pair: pair[0]["mean"]):
+            if len(points) < charts.MAX_ROWS // 2:
+                name = f"{board.report.suite} · {point['name']}" + f" ({OWN})" * (OWN in board.origin(row["records"]))
+                points.setdefault(arms[row["records"].split("+")[0]].first.id, point | {"name": name})
+        shown += [board] * (len(points) > before)
+    return list(points.values()), shown
+
+
+def answer(board: Board) -> str:
+    report, rows = board.report, board.report.deltas["bpc"].data
+    millions = report.arms[-1].first.training.parameters / 1e6
+    text = "invented languages" if report.invented else "real text"
+    opening = f"In {report.suite} ({board.origin()}; {text}, models of {millions:.1f} million parameters)"
+    tested = sorted((row for row in rows if row["p"] is not None), key=lambda row: row["mean"])
+    if not tested:
+        values = ", ".join(f"{signed(row['mean'], 3)} with {board.label(row)}" for row in rows[:4])
+        return f"{opening}, joint minus disjoint is {values}, in bpc. One seed gives no interval, and so no answer."
+
+    def told(row: Row) -> str:
+        interval = f"{signed(row['low'], 3)} to {signed(row['high'], 3)}"
+        return f"{signed(row['mean'], 3)} with {board.label(row)} (95% interval {interval})"
+
+    def tally(rows: Sequence[Row]) -> str:
+        wins, losses, open_ = (sum(row["better"] == name for row in rows) for name in ("joint", "disjoint", UNDECIDED))
+        rest = [f"hurts in {losses}"] * bool(losses) + [f"cannot be told from nothing in {open_}"] * bool(open_)
+        return " and ".join([f"helps in {wins} of {wins + losses + open_} comparisons", *rest])
+
+    size = f"ranges from {told(tested[0])} to {told(tested[-1])}" if len(tested) > 1 else f"is {told(tested[0])}"
+    return (
+        f"{opening}, sharing tokens {tally(tested)}: its effect on bpc {size}. "
+        f"By chrF it {tally(report.deltas['chrf'].data)}."
+    )

@@ -1,0 +1,90 @@
+"""The published figures of Itkonen and Tiedemann, beside ours."""
+
+from statistics import fmean, stdev
+
+from covocab_leaderboard.report import Report
+from covocab_leaderboard.site.page import Page
+from covocab_leaderboard.studies import Arm
+from covocab_leaderboard.table import Cell, Column, Row, number, tabulate, text
+
+CREDIT = (
+    "Itkonen and Tiedemann, The Impact of Vocabulary Overlaps on Knowledge Transfer in Multilingual Machine Translation"
+)
+_KEYS = ("variant", "auxiliary", "regime", "bleu", "bleu_sd", "chrf", "chrf_sd", "merged", "overlap")
+FIGURES = [
+    dict(zip(_KEYS, values, strict=True))
+    for values in [
+        ("main", None, "baseline", 24.1, 0.53, 49.5, 0.31, 31_421, None),
+        ("main", "sv", "joint", 30.3, 0.53, 51.1, 0.37, 58_918, 3886),
+        ("main", "sv", "disjoint", 28.6, 0.52, 49.9, 0.30, 62_802, 2),
+        ("main", "sv", "size-matched", 28.8, None, 50.0, None, 58_427, 2),
+        ("main", "fi", "joint", 28.4, 0.45, 49.3, 0.33, 60_577, 2515),
+        ("main", "fi", "disjoint", 27.3, 0.12, 48.7, 0.40, 63_090, 2),
+        ("main", "fi", "size-matched", 27.3, None, 48.9, None, 60_271, 2),
+        ("half", "sv", "joint", 24.4, 0.23, 44.7, 0.14, 58_918, 3886),
+        ("half", "sv", "disjoint", 22.7, 0.36, 43.1, 0.34, 62_802, 2),
+        ("half", "fi", "joint", 22.4, 0.42, 42.9, 0.37, 60_577, 2515),
+        ("half", "fi", "disjoint", 21.7, 0.19, 42.1, 0.20, 63_090, 2),
+    ]
+]
+"""Their Tables 2 and 3, as printed. main is their 2M setting, and half their 1M one."""
+
+
+def unrun_page() -> Page:
+    page = Page("suites/paper.md", "paper")
+    page.text(
+        "The full-scale suite has no runs. Every figure on this page is the authors', and none is ours.", "answer"
+    )
+    add_paper(page, None)
+    return page
+
+
+def add_paper(page: Page, report: Report | None) -> None:
+    ours = {
+        (arm.variant, arm.auxiliary, arm.first.definition.regime.name): arm
+        for arm in (report.arms if report and not report.invented else ())
+        if arm.tokenizer == "bpe" and arm.first.definition.setting.source == "de"
+    }
+    rows = [row | _ours(ours.get((row["variant"], row["auxiliary"], row["regime"]))) for row in FIGURES]  # type: ignore[arg-type]
+    labels = [text("Variant", "variant"), text("Auxiliary", "auxiliary"), text("Regime", "regime")]
+    page.heading("The paper's figures")
+    page.text(
+        f"From {CREDIT}: transformer-base on a million pairs a language (half as many in the variant half), "
+        "tested on subtitles."
+        + " Our data and models here are other and far smaller, so compare the pattern and not the level."
+        * bool(ours and report and report.suite != "paper")
+    )
+    scores = [_score(f"{who} {name}", prefix + name.lower()) for name in ("BLEU", "chrF") for who, prefix in _SIDES]
+    note = (
+        "Mean ± SD over runs. The baseline's chrF is shown as printed, 49.5, but the paper's prose implies 45.9; "
+        "that is our inference, not an erratum."
+    )
+    page.table(tabulate("paper_scores", "The paper's scores", rows, [*labels, *scores], note))
+    sizes = [number(f"{who} {name}", prefix + name) for name in ("merged", "overlap") for who, prefix in _SIDES]
+    main = [row for row in rows if row["variant"] == "main"]
+    note = "The merged source vocabulary and the overlap, in tokens. The variant half reuses these vocabularies."
+    page.table(tabulate("paper_vocabularies", "The paper's vocabularies", main, [*labels[1:], *sizes], note))
+
+
+_SIDES = [("Their", ""), ("Our", "our_")]
+
+
+def _ours(arm: Arm | None) -> Row:
+    if arm is None:
+        return {}
+    facts = arm.first.vocabulary
+    row: Row = {"our_merged": facts.merged, "our_overlap": facts.overlap and facts.overlap.tokens, "ours": arm.anchor}
+    for metric in ("bleu", "chrf"):
+        values = arm.scores(metric).tolist()
+        row |= {f"our_{metric}": fmean(values), f"our_{metric}_sd": stdev(values) if len(values) > 1 else None}
+    return row
+
+
+def _score(header: str, key: str) -> Column:
+    def show(row: Row) -> Cell:
+        if key not in row:
+            return Cell("")
+        spread = "" if row[f"{key}_sd"] is None else f" ± {row[f'{key}_sd']:.2f}"
+        return Cell(f"{row[key]:.1f}{spread}", row[key], row["ours"] if key.startswith("our_") else None)
+
+    return header, show

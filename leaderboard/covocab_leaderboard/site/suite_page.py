@@ -1,0 +1,129 @@
+"""A translation suite's page, and the page of its records."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from statistics import fmean
+
+from covocab.records import Metric, Record
+from covocab_leaderboard.report import CONTRASTS, SHOWN
+from covocab_leaderboard.site import charts
+from covocab_leaderboard.site.board import Board
+from covocab_leaderboard.site.front import answer
+from covocab_leaderboard.site.page import Page, link, safe
+from covocab_leaderboard.site.paper import add_paper
+from covocab_leaderboard.studies import group
+from covocab_leaderboard.table import DIGITS, TITLES, Row, Table, number, tabulate, text
+
+
+def suite_page(board: Board, further: Mapping[str, str]) -> Page:
+    """further: the addresses of the suite's other pages, by their titles."""
+    report = board.report
+    page = board.page(f"suites/{board.slug}.md", report.suite)
+    if report.deltas["bpc"].data:
+        page.text(answer(board), "answer")
+    page.text(_setting(report.arms[-1].first))
+    links = {"Records": page.records} | dict(further)
+    page.html(f"<p>{' · '.join(link(title, address) for title, address in links.items())}</p>")
+    if report.entries:
+        _ranking(page, board)
+    if report.deltas["bpc"].data:
+        _comparison(page, board, "joint minus disjoint", report.deltas)
+    page.heading("Scores")
+    page.table(report.scores)
+    for kind, tables in report.contrasts.items():
+        _comparison(page, board, CONTRASTS[kind], tables)
+    page.heading("Vocabularies")
+    page.table(report.vocabularies)
+    if report.overlaps.cells:
+        page.heading("The overlap of overlaps", 3)
+        page.table(report.overlaps)
+    page.heading("Learning curves")
+    page.chart(charts.curves(_curves(board)), "Means over the seeds that reached each update.")
+    page.heading("Cost")
+    page.table(report.cost)
+    add_paper(page, report)
+    return page
+
+
+def _setting(record: Record) -> str:
+    setting, sizes = record.definition.setting, {role: facts.pairs for role, facts in record.corpora.items()}
+    helped = f" and {sizes['auxiliary']:,} of an auxiliary" if "auxiliary" in sizes else ""
+    recipe = setting.recipe
+    return (
+        f"Translation from {setting.source} to {setting.target}, tested on {sizes['test']:,} sentences. A typical case "
+        f"has {sizes.get('train', 0):,} training pairs{helped}, {setting.vocabulary_size:,} pieces a language, and a "
+        f"model of width {recipe.width} with {recipe.layers} + {recipe.layers} layers."
+    )
+
+
+def _comparison(page: Page, board: Board, subject: str, tables: Mapping[Metric, Table]) -> None:
+    def show(metric: Metric) -> None:
+        side = "below" if metric == "bpc" else "above"
+        caption = f"Means with 95% intervals. {side.capitalize()} 0, the first of the two is better."
+        page.chart(charts.forest(board.points(tables[metric].data), f"Difference in {TITLES[metric]}"), caption)
+        page.table(tables[metric])
+
+    page.heading(subject.capitalize())
+    show("bpc")
+    for metric in SHOWN[1:]:
+        with page.folded(f"The same in {TITLES[metric]}"):
+            show(metric)
+
+
+def _ranking(page: Page, board: Board) -> None:
+    page.heading("Tokenizers")
+    table = board.report.ranking
+    points = [
+        {"name": row["tokenizer"] + f" · {row['variant']}" * (len(board.report.studies) > 1), "estimate": row["mean"]}
+        | {"low": row["low"], "high": row["high"], "verdict": "not ranked" if row["apart"] else ""}
+        for row in table.data
+        if not row["apart"]
+    ]
+    caption = "The intervals share their test sentences, so overlapping ones may still differ: see the ranks."
+    page.chart(charts.forest(points, "Joint bpc (lower is better)", zero=False), caption)
+    page.table(table)
+    items = []
+    for entry in board.report.entries:
+        facts = entry.joint[0].first.tokenizer
+        name = link(entry.tokenizer, facts.link) if facts.link else safe(entry.tokenizer)
+        items.append(f"<li>{name}{safe(f', by {facts.author}') * bool(facts.author)}. {safe(facts.description)}</li>")
+    page.html(f"<ul>{''.join(items)}</ul>")
+
+
+def _curves(board: Board) -> list[Row]:
+    rows = []
+    for study in board.report.studies:
+        for (tokenizer, auxiliary), own in study.regimes.items():
+            if auxiliary is None and len(study.regimes) > 1:
+                continue
+            for regime, arm in (study.regimes.get((tokenizer, None), {}) | own).items():
+                values = defaultdict(list)
+                for update, bpc in (point for record in arm.records for point in record.training.curve):
+                    values[update].append(bpc)
+                name = {"group": board.label(arm.labels() | {"auxiliary": auxiliary}), "regime": regime}
+                rows += [name | {"update": update, "bpc": round(fmean(found), 4)} for update, found in values.items()]
+    return rows
+
+
+def records_page(board: Board) -> Page:
+    page = Page(f"records/{board.slug}.md", f"{board.report.suite}: records")
+    back, file = link("Back to the results", f"../suites/{board.slug}.html"), link("JSON Lines", f"{board.slug}.jsonl")
+    page.html(f'<p>{back} · The whole records, as {file}</p><p class="picked" hidden><a href="#">Show all</a></p>')
+    copies = group(
+        board.records, lambda r: (r.id, r.variant, r.tokenizer.name, r.vocabulary.encoded, r.machine.precision)
+    )
+    by_member = {id(record): members for members in copies.values() for record in members}
+    rows = []
+    for arm in board.report.arms:
+        for counted in arm.records:
+            for record in by_member[id(counted)]:
+                row = arm.labels() | {"regime": arm.regime, "seed": record.definition.seed} | dict(record.scores)
+                row |= {"id": record.id, "date": str(record.date), "device": record.machine.device}
+                origin = board.whose(record) + ", a replication" * (record is not counted)
+                rows.append(row | {"origin": origin, "anchor": arm.anchor})
+    columns = [*board.report.labels, text("Regime", "regime"), number("Seed", "seed")]
+    columns += [number(TITLES[metric], metric, DIGITS[metric] + 1) for metric in SHOWN]
+    columns += [text("From", "origin"), text("Date", "date"), text("Device", "device"), text("Id", "id")]
+    note = "Test scores. A replication is the same case on another machine: it is kept, but is not another seed."
+    page.table(tabulate("records", page.title, rows, columns, note))
+    return page
