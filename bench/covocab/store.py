@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -13,6 +14,11 @@ from covocab.storage import write_atomically
 from covocab.textfiles import read_lines
 
 MAX_RECORD_BYTES = 10**6
+
+
+def schema() -> dict[str, Any]:
+    """The JSON Schema of a record, which docs/record.schema.json publishes."""
+    return Record.model_json_schema()
 
 
 def record_files(path: Path) -> list[Path]:

@@ -54,8 +54,12 @@ def build(folders: Sequence[Path], out: Path, gap: float = 50, show_text: bool =
     return out / "index.html"
 
 
+def published_folders() -> list[Path]:
+    return [bundled("leaderboard/records"), Path("leaderboard/records")]
+
+
 def _boards(folders: Sequence[Path]) -> list[Board]:
-    places = [path for path in (bundled("leaderboard/records"), Path("leaderboard/records")) if path.is_dir()]
+    places = [path for path in published_folders() if path.is_dir()]
     published = {same_run(record): record for record in load(places).valid()}
     own = {same_run(record): record for record in load(folders).valid()}
     fresh = [record for key, record in own.items() if key not in published or published[key].blocks != record.blocks]

@@ -1,0 +1,86 @@
+import csv
+import io
+import json
+from pathlib import Path
+
+import pytest
+
+from covocab.store import write_records
+from support import made_up, made_up_pair
+
+
+@pytest.fixture
+def report(cli):
+    def run(records, form="json"):
+        write_records(Path("results/all.jsonl"), records)
+        out = cli("report", "--format", form).out
+        return json.loads(out) if form == "json" else out
+
+    return run
+
+
+def in_bpc(rows, **wanted):
+    return [row for row in rows if row["metric"] == "bpc" and wanted.items() <= row.items()]
+
+
+def test_json_has_the_documented_rows(report):
+    found = report([*made_up_pair(noise=0), made_up("baseline")])
+    assert {"suite", "tokenizer", "auxiliary", "variant", "regime", "metric", "mean", "sd", "n"} <= found["scores"][
+        0
+    ].keys()
+    (delta,) = in_bpc(found["deltas"], suite="made-up", tokenizer="bpe", auxiliary="sv", variant="main")
+    assert delta["mean"] == pytest.approx(-0.1)
+    alone = in_bpc(found["contrasts"], first="joint", second="baseline")[0]
+    assert (alone["low"], alone["high"], alone["p"], alone["better"]) == (None, None, None, "1 seed, no interval")
+
+
+def test_lower_bpc_wins_and_no_effect_cannot_be_told(report):
+    found = report([*made_up_pair(0.1), *made_up_pair(0, auxiliary="fi"), *made_up_pair(-0.1, auxiliary="ru")])
+    verdicts = {row["auxiliary"]: row["better"] for row in in_bpc(found["deltas"])}
+    assert verdicts == {"sv": "joint", "fi": "cannot tell", "ru": "disjoint"}
+
+
+def test_the_papers_claims_and_the_three_parts(report):
+    records = [*made_up_pair(0.3, noise=0), *made_up_pair(0.1, auxiliary="fi", bpc=2.2, noise=0)]
+    records += [made_up("baseline", bpc=3, noise=0), made_up("target-only", bpc=2.5, noise=0)]
+    rows = report(records)["contrasts"]
+    claims = {(row["first"], row["second"]): row["mean"] for row in in_bpc(rows, kind="claim")}
+    assert claims == pytest.approx({("sv disjoint", "fi joint"): -0.1, ("sv delta", "fi delta"): -0.2})
+    assert [row["mean"] for row in in_bpc(rows, kind="part")] == pytest.approx([-0.5, -0.5, -0.3])
+
+
+@pytest.mark.parametrize("difference", [{"updates": 99}, {"precision": "bfloat16"}])
+def test_records_that_differ_in_more_than_the_regime_are_not_compared(report, difference):
+    assert not report([made_up("joint"), made_up("disjoint", **difference)])["deltas"]
+
+
+def test_a_replication_is_not_another_seed(report):
+    (row,) = in_bpc(report([made_up(), made_up(device="Another CPU", bpc=9)])["scores"])
+    assert (row["n"], round(row["mean"])) == (1, 2)
+
+
+def test_rankings_use_common_cases_and_mark_what_cannot_be_told_apart(report):
+    def entry(name, sv, fi=None, **fields):
+        levels = {"sv": sv} | ({"fi": fi} if fi else {})
+        return [made_up("joint", s, bpc, aux, name, **fields) for aux, bpc in levels.items() for s in (1, 2, 3)]
+
+    records = entry("a", 2, 6) + entry("twin", 2, 6) + entry("incomplete", 2.5)
+    records += entry("borrowed", 1, 1, facts={"pretrained": True}) + entry("huge", 1, 1, over_budget=["too many"])
+    rows = {
+        row["tokenizer"]: (row["best_rank"], row["worst_rank"], row["apart"]) for row in report(records)["rankings"]
+    }
+    assert rows == {
+        "a": (1, 2, None),
+        "twin": (1, 2, None),
+        "incomplete": (3, 3, None),
+        "borrowed": (None, None, "trained on other text"),
+        "huge": (None, None, "over budget: too many"),
+    }
+
+
+def test_names_stay_text_in_csv_latex_and_a_terminal(report):
+    records = [made_up(tokenizer=name) for name in ("=1+1", "50%_x", "a|b,<unk>", "\x1b[2J")]
+    cells = {row["tokenizer"] for row in csv.DictReader(io.StringIO(report(records, "csv")))}
+    assert cells == {"'=1+1", "50%_x", "a|b,<unk>", "\\x1b[2J"}
+    assert r"50\%\_x" in report(records, "latex") and r"a\textbar{}b,\textless{}unk" in report(records, "latex")
+    assert "\x1b" not in report(records, "table")

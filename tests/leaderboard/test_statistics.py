@@ -1,0 +1,121 @@
+import json
+import math
+from itertools import permutations
+
+import numpy as np
+import pytest
+import scipy.stats
+from hypothesis import given
+from hypothesis import strategies as st
+
+from covocab_leaderboard import stats
+from covocab_leaderboard.comparisons import deltas
+from covocab_leaderboard.studies import studies
+from support import made_up, shared
+
+_NAMES = {"rho": "statistic", "r": "statistic", "delta": "statistic", "estimate": "statistic", "p": "pvalue"}
+
+
+def agrees(result, expected):
+    wanted = {_NAMES.get(key, key): value for key, value in expected.items() if key not in ("t", "p_exact")}
+    wanted |= {"pvalue": expected["p_exact"]} if expected.get("p_exact") else {}
+    assert {key: getattr(result, key) for key in wanted} == pytest.approx(wanted, rel=1e-7, abs=1e-10)
+
+
+def compares(a, b, h, n, expected):
+    agrees(stats.steiger(a, b, h, n), {"r": expected["steiger_z"], "p": expected["steiger_p"]})
+    agrees(stats.williams(a, b, h, n), {"r": expected["williams_t"], "p": expected["williams_p"]})
+
+
+@pytest.fixture(scope="module")
+def from_r():
+    return json.loads(shared("reference/statistics.json").read_text())
+
+
+@pytest.mark.parametrize("number", range(10))
+def test_every_statistic_agrees_with_r(from_r, number):
+    given, expected = (from_r["cases"][number][key] for key in ("input", "expected"))
+    y, x1, x2, z1, z2 = (given["table"][name] for name in ("y", "x1", "x2", "z1", "z2"))
+    controls = {"spearman_y_x1": [], "partial_y_x1_given_z1": [z1], "partial_y_x1_given_z1_z2": [z1, z2]}
+    for name, held in controls.items():
+        agrees(stats.partial_spearman(x1, y, held) if held else stats.spearman(x1, y), expected[name])
+    correlations = (stats.spearman(*two).statistic for two in ((y, x1), (y, x2), (x1, x2)))
+    compares(*correlations, len(y), expected["overlapping"])
+    arms = [(1, given["joint"]), (-1, given["disjoint"])]
+    agrees(stats.combine(arms), expected["welch"])
+    agrees(stats.combine(arms, given["sentence_se"] ** 2), expected["combined"])
+    assert stats.holm(given["p_values"]) == pytest.approx(expected["holm"], rel=1e-7)
+    if expected["language_jackknife"]:
+        pairs = stats.LanguagePairs(given["table"]["source"], given["table"]["target"])
+        agrees(pairs.difference(x1, x2, y), expected["language_jackknife"]["difference_x1_minus_x2"])
+        for name, held in controls.items():
+            agrees(pairs.jackknife(x1, y, held), expected["language_jackknife"][name])
+            if expected["language_permutation"]:
+                agrees(pairs.correlation(x1, y, held), {"p": expected["language_permutation"][f"{name}_p"]})
+
+
+def test_published_comparisons_of_correlations(from_r):
+    for example in (one for one in from_r["published"] if "williams_t" in one["expected"]):
+        compares(*(example["input"][key] for key in ("r_jk", "r_jh", "r_kh", "n")), example["expected"])
+
+
+@given(st.integers(0, 999), st.integers(9, 30))
+def test_spearman_is_scipys(seed, n):
+    x, y = np.random.default_rng(seed).integers(0, 6, (2, n))
+    theirs = scipy.stats.spearmanr(x, y)
+    agrees(stats.spearman(x, y), {"r": theirs.statistic, "p": theirs.pvalue})
+
+
+def test_few_rows_get_the_exact_p():
+    assert stats.spearman([1, 2, 3], [1, 2, 3]).pvalue == pytest.approx(1 / 3)
+
+
+def test_a_constant_column_is_undefined_with_its_reason():
+    result = stats.spearman([0, 0, 0, 0], [1, 2, 3, 4])
+    assert math.isnan(result.statistic) and result.reason == "the predictor is constant"
+
+
+def test_no_difference_gives_p_1_and_one_seed_gives_no_interval():
+    assert stats.combine([(1, [2.0, 2.0]), (-1, [2.0, 2.0])]).pvalue == 1
+    single = stats.combine([(1, [3.0]), (-1, [1.0, 2.0])], 0.1)
+    assert (single.statistic, single.reason) == (1.5, "1 seed, no interval") and math.isnan(single.pvalue)
+
+
+def test_ndcg_and_regret_average_over_ties():
+    assert stats.ndcg([3, 2, 1], [30, 20, 10]) == 1
+    assert stats.ndcg([1, 1], [30, 20]) == pytest.approx((1 + stats.ndcg([1, 2], [30, 20])) / 2)
+    assert stats.regret([1, 5, 5], [30, 20, 10]) == 15
+
+
+def test_the_default_tests_keep_their_error_rate_on_dependent_pairs_and_the_textbook_one_does_not():
+    rng, (source, target) = np.random.default_rng(0), np.array(list(permutations(range(10), 2))).T
+
+    def variable(symmetric):
+        own, other, noise = rng.normal(size=10), rng.normal(size=10), rng.normal(size=(10, 10))
+        noise = (noise + noise.T) / 2**0.5 if symmetric else noise
+        return 0.35**0.5 * (own[source] + (own if symmetric else other)[target]) + 0.3**0.5 * noise[source, target]
+
+    found = []
+    for _ in range(200):
+        x1, x2, y, pairs = variable(True), variable(True), variable(False), stats.LanguagePairs(source, target)
+        tests = pairs.correlation(x1, y, resamples=199), pairs.difference(x1, x2, y), stats.spearman(x1, y)
+        found.append([test.pvalue < 0.05 for test in tests] + [pairs.permutation_pvalue(x1, y, [x2], 199) < 0.05])
+    permuted, difference, textbook, partial = np.mean(found, 0)
+    assert max(permuted, difference, partial) <= 0.09 and textbook > 0.2
+
+
+@pytest.mark.parametrize(("seed_sd", "run_sd", "arm_sd"), [(0.04, 0.015, 0.01), (0.01, 0.02, 0.04)])
+def test_the_deltas_interval_covers_new_seeds_and_new_sentences(seed_sd, run_sd, arm_sd):
+    rng, covered, seeds_alone = np.random.default_rng(0), [], []
+    for _ in range(200):
+        difficulty, effect = 5 + rng.normal(0, 0.3, 50), -0.1 + rng.normal(0, arm_sd * 50**0.5, 50)
+        records = [
+            made_up(regime, seed, difficulty + shift + rng.normal(0, seed_sd) + rng.normal(0, run_sd * 50**0.5, 50))
+            for regime, shift in (("joint", effect), ("disjoint", 0))
+            for seed in (1, 2, 3)
+        ]
+        (delta,) = deltas(studies(records)[0])
+        for tally, result in ((covered, delta.estimate("bpc")), (seeds_alone, delta.estimate("bpc", validation=True))):
+            tally.append(result.low < -0.1 < result.high)
+    assert 0.92 <= np.mean(covered) < 1
+    assert arm_sd < seed_sd or np.mean(seeds_alone) < 0.85
