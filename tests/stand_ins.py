@@ -34,7 +34,10 @@ def write_test_set(root, pairs):
 
 
 def write_paper_archives(root, count):
-    write_archive(root, "Europarl", "v8", "de", sentences(count, domain="news"))
+    write_archive(
+        root, "Europarl", "v8", "de", sentences(count, domain="news") + sentences(count, seed=1, domain="names")
+    )
     for language, cognates in {"de": 1, "sv": 0.6, "fi": 0.1}.items():
-        write_archive(root, "OpenSubtitles", "v2024", language, sentences(count, language, cognates=cognates))
+        pairs = sentences(count, language, cognates=cognates) + sentences(count, language, domain="names")
+        write_archive(root, "OpenSubtitles", "v2024", language, pairs)
     write_test_set(root, sentences(20, seed=9))

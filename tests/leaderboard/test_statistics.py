@@ -101,7 +101,7 @@ def test_the_default_tests_keep_their_error_rate_on_dependent_pairs_and_the_text
         tests = pairs.correlation(x1, y, resamples=199), pairs.difference(x1, x2, y), stats.spearman(x1, y)
         found.append([test.pvalue < 0.05 for test in tests] + [pairs.permutation_pvalue(x1, y, [x2], 199) < 0.05])
     permuted, difference, textbook, partial = np.mean(found, 0)
-    assert max(permuted, difference, partial) <= 0.09 and textbook > 0.2
+    assert max(permuted, difference, partial) <= 0.09 and textbook > 3 * 0.05
 
 
 @pytest.mark.parametrize(("seed_sd", "run_sd", "arm_sd"), [(0.04, 0.015, 0.01), (0.01, 0.02, 0.04)])

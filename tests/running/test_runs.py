@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -43,7 +44,7 @@ def test_a_finished_suite_trains_nothing_and_another_suite_takes_copies(finished
 
 def test_pytest_runs_a_case_once_with_its_scores(finished):
     command = [sys.executable, "-m", "pytest", finished[0], "-k", "baseline-seed1", "--benchmark-json=b.json"]
-    subprocess.run(command, check=True, capture_output=True)
+    subprocess.run(command, check=True, env={key: value for key, value in os.environ.items() if "XDIST" not in key})
     (benchmark,), (record,) = json.loads(Path("b.json").read_text())["benchmarks"], read_records(Path("results"))
     assert (benchmark["stats"]["rounds"], benchmark["extra_info"]["bpc"]) == (1, record.scores.bpc)
 
@@ -83,7 +84,7 @@ def test_the_paper_suite_runs_scaled_down_from_archives_of_the_real_layout(serve
     write_paper_archives(server.folder, 300)
     model = '{ preset = "base", width = 16, feed_forward = 16, layers = 1, batch_tokens = 256, updates = 2, beam = 1 }'
     text = (ROOT / "suites/paper.toml").read_text().replace('"base"', model).replace("[1, 2, 3, 4, 5, 6]", "[1]")
-    for real, small in {"1_000_000": "200", "= 1000": "= 5", "32_000": "700"}.items():
+    for real, small in {"1_000_000": "200", "= 1000": "= 5", "32_000": "1000"}.items():
         text = text.replace(real, small)
     Path("paper.toml").write_text(text)
     cli("fetch", "paper.toml")

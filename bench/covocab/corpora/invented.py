@@ -72,6 +72,9 @@ def lexicon(language: str, cognates: float = 1.0, false_friends: float = 0.0) ->
 
 def invent(dials: Invented, language: str, seed: int, count: int) -> Iterator[tuple[str, str]]:
     """`count` pairs of an invented sentence and its English."""
+    if dials.domain == "names":
+        yield from _names(dials, language, seed, count)
+        return
     spelling = lexicon(language, dials.cognates, dials.false_friends)
     classes = {name: words.split() for name, words in (_SHARED | _DOMAINS[dials.domain]).items()}
     if dials.script == "latin":
@@ -96,6 +99,16 @@ def invent(dials: Invented, language: str, seed: int, count: int) -> Iterator[tu
             sentence.translate(_CYRILLIC) if dials.script == "cyrillic" else sentence,
             english[0].upper() + english[1:],
         )
+
+
+def _names(dials: Invented, language: str, seed: int, count: int) -> Iterator[tuple[str, str]]:
+    """Lists of the language's own 800 names: the long tail of rare words that a tokenizer expects of real text."""
+    draw = random.Random(f"{language} names").random
+    names = ["".join(pool[int(draw() * len(pool))] for pool in [_CONSONANTS, _VOWELS] * 3) for _ in range(800)]
+    draw = random.Random(f"{language} names {seed}").random
+    for _ in range(count):
+        line = " ".join(names[int(draw() * len(names))] for _ in range(6)) + "."
+        yield line.translate(_CYRILLIC) if dials.script == "cyrillic" else line, line.title()
 
 
 def _shuffle(items: list[str], rng: random.Random) -> None:

@@ -94,7 +94,7 @@ class File(Typed):
 class Invented(Typed):
     """The dials of an invented language. With none turned it is the reference language."""
 
-    domain: Literal["news", "talk"]
+    domain: Literal["news", "talk", "names"]
     cognates: Fraction = 1.0
     false_friends: Fraction = 0.0
     word_order: Literal["svo", "sov", "vso"] = "svo"

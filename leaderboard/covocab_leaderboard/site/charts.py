@@ -24,7 +24,12 @@ _COLOURS = [
 
 def _chart(rows: Sequence[Row], **spec: Any) -> Spec:
     values = [{key: printable(item) if isinstance(item, str) else item for key, item in row.items()} for row in rows]
-    return {"data": {"values": values}, "width": "container", **spec}
+    return {
+        "data": {"values": values},
+        "width": "container",
+        "autosize": {"type": "fit-x", "contains": "padding"},
+        **spec,
+    }
 
 
 def _number(field: str, title: str | None = None, **more: Any) -> Spec:
@@ -73,7 +78,7 @@ def forest(rows: Sequence[Row], axis: str, zero: bool = True) -> Spec | None:
         },
     ]
     origin = {"data": {"values": [{}]}, "mark": {"type": "rule", "strokeDash": [4, 3], "color": "#888"}}
-    return _chart(rows, layer=[origin | {"encoding": {"x": {"datum": 0}}}] * zero + layers, height={"step": 24})
+    return _chart(rows, layer=[origin | {"encoding": {"x": {"datum": 0}}}] * zero + layers, height=24 * len(rows))
 
 
 def curves(rows: Sequence[Row]) -> Spec | None:
@@ -116,5 +121,8 @@ def heat_map(rows: Sequence[Row], down: str, across: str, value: str, diverging:
         {"mark": {"type": "rect", "opacity": 0.5}, "encoding": {"color": colour}},
         {"mark": {"type": "text", "fontSize": 10}, "encoding": {"text": {"field": "text"}}},
     ]
+    step = 28 if few else 16
     squares = [{"mark": {"type": "square", "opacity": 1}, "encoding": {"color": colour, "size": size}}]
-    return _chart(rows, encoding=encoding, layer=layers if few else squares, height={"step": 28 if few else 16})
+    return _chart(
+        rows, encoding=encoding, layer=layers if few else squares, height=step * len({row["row"] for row in rows})
+    )

@@ -68,7 +68,7 @@
       for (const { encoding } of spec.layer) {
         if (!encoding?.y?.axis?.labelLimit) continue;
         Object.assign(encoding.y.axis, { labelAlign: "left", labelPadding: -2, labelOffset: -13, labelLimit: 320 });
-        spec.height = { step: 36 };
+        spec.height = 36 * spec.data.values.length;
       }
     }
     views.get(block)?.finalize();

@@ -1,0 +1,1 @@
+"""Timings beside peers. Not in the wheel; docs/speed.md gives the method."""

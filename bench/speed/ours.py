@@ -1,0 +1,110 @@
+"""Our side of a comparison, as one process: takes a job in JSON, and prints its result."""
+
+import json
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+
+from covocab.metrics import score
+from covocab.ragged import Ragged
+from covocab.recipe import Recipe, preset
+from covocab.records import METRICS
+from covocab.translation.arm import prepare
+from covocab.translation.device import claim
+from covocab.translation.model import Transformer
+from covocab.translation.scoring import References, in_blocks
+from covocab.translation.search import translate
+from covocab.translation.training import Training
+from covocab_leaderboard.stats.result import t_result
+from covocab_leaderboard.stats.seeds import sentence_variance, without_each_block
+from speed.data import multi30k
+
+
+def operations(recipe: Recipe, source: float, target: float, vocabulary: int) -> float:
+    """The floating-point operations of an update's linear layers, forward and backward, on so many real tokens."""
+    square, wide = recipe.width**2, 2 * recipe.width * recipe.feed_forward
+    return 6 * ((source + target) * recipe.layers * (6 * square + wide) + target * recipe.width * vocabulary)
+
+
+def matrix_rate() -> float:
+    """Operations a second of the fastest float32 product on this core, whichever library gives it."""
+    best = 0.0
+    for rows, inner, columns in [(1024, 128, 512), (1024, 512, 512), (2048, 512, 2048)]:
+        left, right, out = torch.randn(rows, inner), torch.randn(inner, columns), torch.empty(rows, columns)
+        torch.mm(left, right, out=out)
+        start, count = time.perf_counter(), 0
+        while time.perf_counter() < start + 0.05:
+            torch.mm(left, right, out=out)
+            count += 1
+        best = max(best, 2 * rows * inner * columns * count / (time.perf_counter() - start))
+    return best
+
+
+def new_model(job: dict[str, Any], sizes: tuple[int, int]) -> Transformer:
+    model = Transformer(preset(job.get("preset", "small"), **job["recipe"], validate_every=10**7), *sizes)
+    model.initialise(job["seed"], *(list(map(str, range(size))) for size in sizes))
+    return model
+
+
+def throughput(job: dict[str, Any]) -> dict[str, float]:
+    """The limit is measured between the updates, so that a machine whose speed drifts moves both alike."""
+    source, target = prepare(multi30k()).pairs("train")
+    size, rng = job["vocabulary"], np.random.default_rng(0)
+    source, target = (text.mapped(rng.integers(size, size=4000, dtype=np.int32)) for text in (source, target))
+    training = Training(new_model(job, (size, size)), source, target, 1)
+    updates, rates = training.run(lambda model: (0, 0)), []
+    for _ in range(job["warm"]):
+        history = next(updates)
+    tokens, seconds = history.target_tokens, history.seconds
+    for update in range(job["updates"]):
+        if update % max(1, job["updates"] // 8) == 0:
+            rates.append(matrix_rate())
+        next(updates)
+    per_token = operations(training.recipe, len(source.ids) / len(target.ids), 1, size)
+    return {"rate": (history.target_tokens - tokens) / (history.seconds - seconds), "limit": np.mean(rates) / per_token}
+
+
+def decode(model: Transformer, source: Ragged) -> list[str]:
+    target = prepare(multi30k()).target
+    return [" ".join(target.pieces(rows)) for rows in translate(model.eval(), source, 4, target.banned)]
+
+
+def score_systems(references: list[str], systems: list[list[str]]) -> dict[str, Any]:
+    """Each system's scores, and the interval of its difference from the first."""
+    start, known, scores, intervals = time.perf_counter(), References(references, "en"), [], []
+    for metric, count in zip(METRICS, (known.bleu_counts, known.chrf_counts), strict=False):
+        blocks = np.array([in_blocks(count(lines)) for lines in systems])
+        totals, left_out = score(metric, blocks.sum(1)), without_each_block(metric, blocks)
+        errors = [sentence_variance(one - left_out[0]) ** 0.5 for one in left_out]
+        intervals += [t_result(total - totals[0], error, 49, 1) for total, error in zip(totals, errors, strict=True)]
+        scores += totals.tolist()
+    return {"seconds": time.perf_counter() - start, "scores": scores}
+
+
+def run(job: dict[str, Any]) -> dict[str, Any]:
+    claim(torch.device("cpu"))
+    if job["task"] == "throughput":
+        return throughput(job)
+    if job["task"] == "score":
+        return score_systems(*json.loads(Path(job["data"], "systems.json").read_bytes()))
+    arm, weights = prepare(multi30k()), Path(job["data"], "model.safetensors")
+    model, valid = new_model(job, (len(arm.rows.names), len(arm.target.names))), arm.pairs("valid")[0]
+    if job["task"] == "decode":
+        model.load_state_dict(safetensors.torch.load_file(weights))
+        decode(model, valid)
+        start = time.perf_counter()
+        return {"translations": decode(model, valid), "rate": len(valid) / (time.perf_counter() - start)}
+    training = Training(model, *arm.pairs("train"), job["seed"])
+    *_, history = training.run(lambda model: (0, 0))
+    if job.get("keep"):
+        safetensors.torch.save_file(model.state_dict(), weights)
+    return {"seconds": history.seconds, "translations": decode(model, valid)}
+
+
+if __name__ == "__main__":
+    print(json.dumps(run(json.loads(sys.argv[1]))))

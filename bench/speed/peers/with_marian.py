@@ -1,0 +1,70 @@
+"""Marian, through the command that pymarian installs."""
+
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from common import Job, lines, serve
+
+PROGRAM = str(Path(sys.executable).with_name("pymarian"))
+SHAPE = "--type transformer --dim-emb 128 --transformer-dim-ffn 512 --enc-depth 2 --dec-depth 2 --transformer-heads 4"
+SHAPE += " --transformer-ffn-activation relu --tied-embeddings"
+PRE_NORM = "--transformer-preprocess n --transformer-postprocess da --transformer-postprocess-top n"
+
+
+def marian(*arguments: object) -> "subprocess.CompletedProcess[str]":
+    done = subprocess.run([PROGRAM, *map(str, arguments), "--cpu-threads", "1"], capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr[-2000:])
+    return done
+
+
+def train(job: Job, sets: list[Path], vocabularies: list[Path], model: str = "model.npz") -> str:
+    """Returns the log."""
+    options = f"{SHAPE} {PRE_NORM} --seed {job['seed']} --after {job['updates']}u --mini-batch-words {job['tokens']}"
+    options += " --mini-batch 1000 --maxi-batch 100 --maxi-batch-sort trg --shuffle-in-ram --workspace 512 --sync-sgd"
+    options += " --cost-type ce-mean-words --disp-freq 5u --disp-label-counts --clip-norm 0 --max-length 250"
+    options += f" --optimizer-params 0.9 0.98 1e-9 {job['options']}"
+    return marian("train", "--model", model, "--train-sets", *sets, "--vocabs", *vocabularies, *options.split()).stderr
+
+
+def translate(model: Path | str, vocabularies: list[Path], text: Path) -> "subprocess.CompletedProcess[str]":
+    options = (
+        "--beam-size 4 --normalize 1 --max-length-factor 3 --mini-batch 32 --maxi-batch 1000 --maxi-batch-sort src"
+    )
+    options += " --quiet-translation --workspace 512"
+    return marian("decoder", "--models", model, "--vocabs", *vocabularies, "--input", text, *options.split())
+
+
+def _files(data: Path, name: str) -> list[Path]:
+    return [data / f"{name}.src", data / f"{name}.tgt"]
+
+
+def throughput(job: Job, data: Path) -> Job:
+    log = train(job | {"updates": job["warm"] + job["updates"]}, _files(data, "train"), _files(data, "vocab"))
+    reports = re.findall(r"Up\. (\d+) .* Time ([\d.]+)s : ([\d.]+) words/s", log)
+    timed = [(float(rate) * float(took), float(took)) for at, took, rate in reports if int(at) > job["warm"]]
+    return {"rate": sum(tokens for tokens, _ in timed) / sum(seconds for _, seconds in timed)}
+
+
+def quality(job: Job, data: Path) -> Job:
+    log = train(job, _files(data, "train"), _files(data, "vocab"))
+    output = translate("model.npz", _files(data, "vocab"), data / "valid.src").stdout
+    return {"seconds": sum(map(float, re.findall(r"Time ([\d.]+)s", log))), "translations": output.split("\n")[:-1]}
+
+
+def decode(job: Job, data: Path) -> Job:
+    """The time to start and load the model, measured on one sentence, is taken off."""
+    Path("one").write_text(lines(data / "valid.src")[0] + "\n", encoding="utf-8")
+    seconds = []
+    for text in (Path("one"), data / "valid.src"):
+        start = time.perf_counter()
+        output = translate(data / "marian.npz", _files(data, "vocab"), text).stdout.split("\n")[:-1]
+        seconds.append(time.perf_counter() - start)
+    return {"translations": output, "rate": len(output) / (seconds[1] - seconds[0])}
+
+
+if __name__ == "__main__":
+    serve(throughput=throughput, quality=quality, decode=decode)

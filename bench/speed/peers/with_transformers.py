@@ -1,0 +1,139 @@
+"""transformers in a plain PyTorch loop, which is faster than its Trainer, on batches sorted by length."""
+
+import random
+import time
+from collections.abc import Iterator
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from common import Job, lines, prefer_onednn, serve
+
+END, UNKNOWN = 0, 1
+
+
+def read(data: Path, name: str, side: str) -> list[list[int]]:
+    rows = {piece: row for row, piece in enumerate(lines(data / f"vocab.{side}"))}
+    return [[*(rows[piece] for piece in line.split()), END] for line in lines(data / f"{name}.{side}")]
+
+
+def pad(sentences: list[list[int]], value: int, multiple: int = 1) -> torch.Tensor:
+    length = -(-max(map(len, sentences)) // multiple) * multiple
+    return torch.tensor([sentence + [value] * (length - len(sentence)) for sentence in sentences])
+
+
+def batches(source: list[list[int]], target: list[list[int]], job: Job) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+    for epoch in count():
+        rng = random.Random(1000 * job["seed"] + epoch)
+        order = sorted(range(len(target)), key=lambda i: (len(target[i]), len(source[i]), rng.random()))
+        groups: list[list[int]] = [[]]
+        for index in order:
+            if (len(groups[-1]) + 1) * len(target[index]) > job["tokens"]:
+                groups.append([])
+            groups[-1].append(index)
+        for group in rng.sample(groups, len(groups)):
+            yield pad([source[i] for i in group], -100, job.get("multiple", 1)), pad([target[i] for i in group], -100)
+
+
+def shape(job: Job, size: int) -> dict[str, Any]:
+    width, wide, layers, heads = (512, 2048, 6, 8) if job.get("preset") == "base" else (128, 512, 2, 4)
+    values = {"layers": layers, "attention_heads": heads, "ffn_dim": wide, "layerdrop": 0}
+    sides = {f"{side}_{key}": value for side in ("encoder", "decoder") for key, value in values.items()}
+    ids = {"eos_token_id": END, "pad_token_id": UNKNOWN, "decoder_start_token_id": UNKNOWN, "bos_token_id": None}
+    rest = {"d_model": width, "activation_function": "relu", "scale_embedding": True, "attention_dropout": 0}
+    return sides | ids | rest | {"vocab_size": size, "dropout": job.get("dropout", 0), "attn_implementation": "eager"}
+
+
+def new_model(job: Job, size: int) -> Any:
+    """M2M100 is the pre-norm form of the Marian model. Its output is tied to the target embedding alone."""
+    torch.manual_seed(job["seed"])
+    settings = shape(job, size) | {"tie_word_embeddings": False, "attn_implementation": job.get("attention", "eager")}
+    model = transformers.M2M100ForConditionalGeneration(transformers.M2M100Config(**settings))
+    model.lm_head.weight = model.model.decoder.embed_tokens.weight
+    for name, parameter in model.named_parameters():
+        if parameter.ndim == 2 and ".layers." in name:
+            torch.nn.init.xavier_uniform_(parameter)
+    return model.to(job.get("device", "cpu"))
+
+
+def updates(model: Any, job: Job, source: list[list[int]], target: list[list[int]]) -> Iterator[int]:
+    """Yields the target tokens of each update."""
+    matrices = [p for name, p in model.named_parameters() if job.get("muon") and p.ndim == 2 and ".layers." in name]
+    others = [p for p in model.parameters() if not any(p is matrix for matrix in matrices)]
+    optimizers: list[Any] = [torch.optim.Adam(others, job.get("rate", 1e-3), (0.9, 0.98), 1e-9, fused=True)]
+    if matrices:
+        optimizers.append(torch.optim.Muon(matrices, job["muon"], weight_decay=0, momentum=0.9))
+    total, warmup = job["updates"] + job.get("warm", 0), job.get("warmup", 30)
+    schedules = [transformers.get_linear_schedule_with_warmup(one, warmup, total) for one in optimizers]
+    for sources, labels in islice(batches(source, target, job), total):
+        tokens = int((labels >= 0).sum())
+        sources, labels = (part.to(model.device, non_blocking=True) for part in (sources, labels))
+        previous = torch.cat([torch.full_like(labels[:, :1], END), labels[:, :-1].clamp_min(UNKNOWN)], 1)
+        with torch.autocast(model.device.type, torch.bfloat16, enabled=job["precision"] == "bfloat16"):
+            logits = model(sources.masked_fill(sources < 0, UNKNOWN), sources >= 0, previous, use_cache=False).logits
+            loss = torch.nn.functional.cross_entropy(
+                logits.flatten(0, 1), labels.flatten(), label_smoothing=job["smoothing"]
+            )
+        loss.backward()
+        for optimizer, schedule in zip(optimizers, schedules, strict=True):
+            optimizer.step()
+            optimizer.zero_grad()
+            schedule.step()
+        yield tokens
+
+
+def generate(model: Any, data: Path, start: int, beam: int = 4) -> list[str]:
+    source, pieces = read(data, "valid", "src"), lines(data / "vocab.tgt")
+    order, results = sorted(range(len(source)), key=lambda index: len(source[index])), [""] * len(source)
+    for first in range(0, len(order), 64):
+        padded = pad([source[index] for index in order[first : first + 64]], -1)
+        found = model.eval().generate(
+            padded.masked_fill(padded < 0, UNKNOWN),
+            attention_mask=padded >= 0,
+            num_beams=beam,
+            early_stopping=True,
+            max_new_tokens=3 * padded.shape[1],
+            decoder_start_token_id=start,
+            forced_eos_token_id=None,
+        )
+        for index, rows in zip(order[first:], found.tolist(), strict=False):
+            results[index] = " ".join(pieces[row] for row in rows if row > UNKNOWN)
+    return results
+
+
+def throughput(job: Job, data: Path) -> Job:
+    steps = updates(new_model(job, job["vocabulary"]), job, read(data, "train", "src"), read(data, "train", "tgt"))
+    sum(islice(steps, job["warm"]))
+    start = now()
+    return {"rate": sum(steps) / (now() - start)}
+
+
+def now() -> float:
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    return time.perf_counter()
+
+
+def quality(job: Job, data: Path) -> Job:
+    model, source, target = new_model(job, 4000), read(data, "train", "src"), read(data, "train", "tgt")
+    start = now()
+    sum(updates(model, job, source, target))
+    return {"seconds": now() - start, "translations": generate(model, data, END)}
+
+
+def decode(job: Job, data: Path) -> Job:
+    weights = torch.load(data / "transformers.pt")
+    sizes = [len(lines(data / f"vocab.{side}")) for side in ("src", "tgt")]
+    settings = {"decoder_vocab_size": sizes[1], "share_encoder_decoder_embeddings": False, "tie_word_embeddings": False}
+    model = transformers.MarianMTModel(transformers.MarianConfig(**shape(job, sizes[0]) | settings))
+    model.load_state_dict(weights)
+    start = now()
+    translations = generate(model, data, UNKNOWN)
+    return {"translations": translations, "rate": len(translations) / (now() - start)}
+
+
+if __name__ == "__main__":
+    prefer_onednn()
+    serve(throughput=throughput, quality=quality, decode=decode)

@@ -1,0 +1,163 @@
+"""The comparisons. Each peer's settings are the best that tuning on validation text found; docs/speed.md lists it."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import fmean, median
+from tempfile import TemporaryDirectory
+
+from covocab.cases import load_cases
+from speed.data import validation_chrf
+from speed.export import export
+from speed.harness import CORES, Harness, Job, Row, row
+
+SMALL: Job = {"task": "throughput", "vocabulary": 4000, "tokens": 2048, "dropout": 0.1, "smoothing": 0.1, "warm": 15}
+THROUGHPUT: dict[str, tuple[float, list[Job]]] = {
+    "marian": (2, [{"options": "--transformer-dropout 0.1 --label-smoothing 0.1", "warm": 5, "updates": 20}]),
+    "eole": (2, [{"updates": 25}]),
+    "transformers": (1.5, [{"precision": precision, "updates": 30} for precision in ("float32", "bfloat16")]),
+}
+TARGET_CHRF = 40
+QUALITY: dict[str, Job] = {}
+STUDY: Job = {}
+
+
+def training(harness: Harness) -> Iterator[Row]:
+    """The sides take turns, and each one's median counts."""
+    ours = SMALL | {"updates": 40, "recipe": {"optimizer": "adam", "learning_rate": 1e-3, "batch_tokens": 2048}}
+    mine, theirs = (
+        [],
+        {(peer, number): list[float]() for peer, (_, jobs) in THROUGHPUT.items() for number in range(len(jobs))},
+    )
+    for _ in range(4 if harness.long else 2):
+        mine.append(harness.run("covocab", [ours] * CORES))
+        for (peer, number), rates in theirs.items():
+            rates.append(harness.on_every_core(peer, SMALL | THROUGHPUT[peer][1][number], "rate"))
+    rate, limit = (median(sum(one[key] for one in results) for results in mine) for key in ("rate", "limit"))
+    yield row("Training, SMALL", "float32 matrix-multiply limit", 0.75, rate, limit, "tokens/s")
+    for peer, (goal, _) in THROUGHPUT.items():
+        tried = [median(rates) for (name, _), rates in theirs.items() if name == peer]
+        yield row("Training, SMALL", peer, goal, rate, max(tried), "tokens/s", by_setting=tried)
+    base = {"task": "throughput", "preset": "base", "vocabulary": 32_000, "warm": 2, "updates": 4}
+    results = harness.run("covocab", [base | {"recipe": {"batch_tokens": 2048}}] * CORES)
+    rate, limit = (sum(one[key] for one in results) for key in ("rate", "limit"))
+    yield row("Training, BASE", "float32 matrix-multiply limit", 0.85, rate, limit, "tokens/s")
+
+
+def quality(harness: Harness) -> Iterator[Row]:
+    """Each side has the fewest updates with which it reached the target in tuning. Three seeds check that it does."""
+    found = {}
+    for side in list(QUALITY)[: None if harness.long else 2]:
+        results = harness.run(side, [QUALITY[side] | {"task": "quality", "seed": seed} for seed in (1, 2, 3)])
+        found[side] = (
+            fmean(one["seconds"] for one in results),
+            fmean(validation_chrf(one["translations"]) for one in results),
+        )
+    seconds, chrf = found.pop("covocab")
+    for peer, (theirs, reached) in found.items():
+        yield row(
+            f"Time to chrF {TARGET_CHRF} on Multi30k", peer, 2, seconds, theirs, "s", our_chrf=chrf, their_chrf=reached
+        )
+
+
+def decoding(harness: Harness) -> Iterator[Row]:
+    recipe = {"norm": "post", "bias": True, "dropout": 0, "updates": 300, "muon_rate": 0.01, "embedding_std": 0.06}
+    harness.run("covocab", [{"task": "quality", "recipe": recipe, "keep": True}])
+    export(harness.folder)
+    sides: list[tuple[str, float, Job]] = [
+        ("covocab", 0, {"recipe": recipe}),
+        ("marian", 2, {}),
+        ("transformers", 2, {}),
+    ]
+    sides += [("ctranslate2", 1, {"mkl": choice}) for choice in "01"]
+    rates: dict[str, list[float]] = {}
+    outputs = {}
+    for side, _, job in sides * (3 if harness.long else 2):
+        results = harness.run(side, [job | {"task": "decode"}] * CORES)
+        rates.setdefault(side, []).append(sum(one["rate"] for one in results))
+        outputs[side] = results[0]["translations"]
+    for side, goal in {side: goal for side, goal, _ in sides[1:]}.items():
+        same = fmean(a == b for a, b in zip(outputs["covocab"], outputs[side], strict=True))
+        yield row(
+            "Beam-4 decoding", side, goal, max(rates["covocab"]), max(rates[side]), "sentences/s", same_output=same
+        )
+
+
+def scoring(harness: Harness) -> Iterator[Row]:
+    """Twelve systems, made by dropping and swapping the words of 2,000 references."""
+    references, rng = (
+        list(load_cases(Path(__file__).with_name("study.toml"))[0].corpora.tokenizer_text("en")[0])[:2000],
+        random.Random(0),
+    )
+    words = " ".join(references).split()
+    systems = [
+        [
+            " ".join(word if rng.random() < 0.6 else rng.choice(words) for word in line.split() if rng.random() < 0.9)
+            for line in references
+        ]
+        for _ in range(12)
+    ]
+    (harness.folder / "systems.json").write_text(json.dumps([references, systems]))
+    (ours,), (theirs,) = (harness.run(side, [{"task": "score", "cores": CORES}]) for side in ("covocab", "scripts"))
+    gap = max(abs(a - b) for a, b in zip(ours["scores"], theirs["scores"], strict=True))
+    yield row(
+        "Scoring 12 runs with intervals",
+        "sacreBLEU",
+        2,
+        ours["seconds"],
+        theirs["seconds"],
+        "s",
+        largest_difference=gap,
+    )
+
+
+def study(harness: Harness) -> Iterator[Row]:
+    """Both sides start from the same plain files and an empty cache."""
+    template, seeds = Path(__file__).with_name("study.toml"), [1, 2, 3] if harness.long else [1]
+    corpora, folder = load_cases(template)[0].corpora, harness.folder
+    sets = {
+        "train": corpora.train,
+        "valid": corpora.valid,
+        "test": corpora.test,
+        "auxiliary": corpora.auxiliary("nl")[0],
+    }
+    texts = {f"learn.{language}": corpora.tokenizer_text(language)[0] for language in ("de", "nl", "en")}
+    for name, chosen in sets.items():
+        texts |= {f"{name}.{'nl' if name == 'auxiliary' else 'de'}": chosen.source, f"{name}.en": chosen.target}
+    for name, text in texts.items():
+        (folder / name).write_bytes(text.path.read_bytes())
+    lines = [template.read_text().partition("seeds =")[0], f"seeds = {seeds}"]
+    lines += [
+        f'{name} = {{ source = "{name}.de", target = "{name}.en", weight = {sets[name].corpus.weight} }}'
+        for name in ("train", "valid", "test")
+    ]
+    lines += ['auxiliary.nl = { source = "auxiliary.nl", target = "auxiliary.en" }']
+    lines += [
+        f'tokenizer_text.{language} = {{ source = "learn.de", target = "learn.en" }}' for language in ("de", "en")
+    ]
+    (folder / "study.toml").write_text("\n".join(lines))
+    with TemporaryDirectory() as work:
+
+        def covocab(*arguments: object) -> bytes:
+            command = [sys.executable, "-m", "covocab", *map(str, arguments)]
+            environment = os.environ | {"COVOCAB_CACHE": work}
+            return subprocess.run(command, cwd=work, env=environment, check=True, capture_output=True).stdout
+
+        start = time.perf_counter()
+        covocab("run", folder / "study.toml", "-n", CORES, "--device", "cpu")
+        seconds = time.perf_counter() - start
+        scores = json.loads(covocab("report", "--validation", "--format", "json"))["scores"]
+    start = time.perf_counter()
+    (theirs,) = harness.run("scripts", [STUDY | {"task": "study", "seeds": seeds, "cores": CORES}])
+    chrf = {"our_chrf": fmean(one["mean"] for one in scores if one["metric"] == "chrf"), "their_chrf": theirs["chrf"]}
+    yield row("A whole study", "SentencePiece, Marian, sacreBLEU", 3, seconds, time.perf_counter() - start, "s", **chrf)
+
+
+WORKS: dict[str, Callable[[Harness], Iterator[Row]]] = {
+    work.__name__: work for work in (study, quality, training, decoding, scoring)
+}
