@@ -90,8 +90,8 @@ def test_the_site_works_from_disk_with_no_network(cli, browser_page):
 
 def test_the_answer_follows_the_records(cli):
     for records, said in [
-        (made_up_pair(0.1), "helps in 1 of 1 comparisons: its effect on bpc is −0.10"),
-        (made_up_pair(-0.1), "hurts in 1"),
+        (made_up_pair(0.1), "helps with sv. Its effect on bpc is −0.10"),
+        (made_up_pair(-0.1), "hurts with sv"),
         (made_up_pair(seeds=[1]), "One seed gives no interval"),
     ]:
         write_records(Path("results/r.jsonl"), records)

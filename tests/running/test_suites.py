@@ -87,7 +87,8 @@ def test_quick_commands_import_nothing_heavy(finished):
         ["report", results],
     ]
     program = (
-        f"import sys, covocab.cli, covocab_leaderboard.site.build\nfor c in {commands!r}: covocab.cli.app(c, standalone_mode=False)\n"
+        f"import sys, covocab.cli, covocab_leaderboard.site.build\n"
+        f"for c in {commands!r}: covocab.cli.app(c, standalone_mode=False)\n"
         "assert not sys.modules.keys() & {'torch', 'transformers', 'datasets', 'scipy.stats', 'mkdocs', 'pytest'}"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 0

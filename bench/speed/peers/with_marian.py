@@ -35,7 +35,7 @@ def translate(model: Path | str, vocabularies: list[Path], text: Path) -> "subpr
         "--beam-size 4 --normalize 1 --max-length-factor 3 --mini-batch 32 --maxi-batch 1000 --maxi-batch-sort src"
     )
     options += " --quiet-translation --workspace 512"
-    return marian("decoder", "--models", model, "--vocabs", *vocabularies, "--input", text, *options.split())
+    return marian("decode", "--models", model, "--vocabs", *vocabularies, "--input", text, *options.split())
 
 
 def _files(data: Path, name: str) -> list[Path]:

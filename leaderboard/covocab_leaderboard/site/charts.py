@@ -56,7 +56,7 @@ def forest(rows: Sequence[Row], axis: str, zero: bool = True) -> Spec | None:
     if not 0 < len(rows) <= MAX_ROWS:
         return None
     y, legend = (
-        _name("name", axis={"labelLimit": 190, "ticks": False, "domain": False}),
+        _name("name", axis={"labelLimit": 280, "ticks": False, "domain": False}),
         {"orient": "top", "columns": 2},
     )
     verdicts = sorted(
@@ -77,6 +77,7 @@ def forest(rows: Sequence[Row], axis: str, zero: bool = True) -> Spec | None:
             "encoding": shared | {"x": x, "shape": shape},
         },
     ]
+    layers = layers if any(row["low"] is not None for row in rows) else layers[1:]
     origin = {"data": {"values": [{}]}, "mark": {"type": "rule", "strokeDash": [4, 3], "color": "#888"}}
     return _chart(rows, layer=[origin | {"encoding": {"x": {"datum": 0}}}] * zero + layers, height=24 * len(rows))
 
@@ -88,11 +89,9 @@ def curves(rows: Sequence[Row]) -> Spec | None:
     legend = {"orient": "top", "columns": 3, "symbolType": "stroke", "symbolSize": 400}
     encoding = {"x": _number("update", "Update"), "y": _number("bpc", "Validation bpc ↓", scale={"zero": False})}
     encoding["color"] = _name("regime", scale={"range": _COLOURS}, legend=legend)
-    layers = [
-        {"mark": "line", "encoding": {"strokeDash": _name("regime", legend=legend)}},
-        {"mark": {"type": "circle", "size": 30}, "encoding": {"tooltip": _tips(["regime"], ["update", "bpc"])}},
-    ]
-    return _chart(rows, encoding=encoding, layer=layers, height=280, **_chooser(rows, "Show"))
+    encoding |= {"strokeDash": _name("regime", legend=legend), "tooltip": _tips(["regime"], ["update", "bpc"])}
+    mark = {"type": "line", "strokeWidth": 2.5}
+    return _chart(rows, encoding=encoding, mark=mark, height=280, **_chooser(rows, "Show"))
 
 
 def scatter(rows: Sequence[Row], score: str) -> Spec | None:
@@ -112,17 +111,20 @@ def heat_map(rows: Sequence[Row], down: str, across: str, value: str, diverging:
     if not rows:
         return None
     few = len({row["column"] for row in rows}) <= 10
-    scale = {"scheme": "blueorange", "domainMid": 0} if diverging else {"scheme": "viridis"}
+    reach = max(abs(row["value"]) for row in rows) or 1
+    scale = {"scheme": "blueorange", "domain": [-reach, reach]} if diverging else {"scheme": "viridis"}
     encoding: Spec = {"y": _name("row", title=down), "x": _name("column", title=across, axis={"orient": "top"})}
+    encoding["x"]["sort"] = None if diverging else "ascending"
     encoding["tooltip"] = _tips(["row", "column", "text"], ["value"])
     colour = _number("value", value, scale=scale, legend={"orient": "bottom"})
-    size = _number("value", scale={"zero": False, "range": [12, 170]}, legend=None)
+    size = _number("area", scale={"zero": False, "range": [12, 170]}, legend=None)
     layers = [
         {"mark": {"type": "rect", "opacity": 0.5}, "encoding": {"color": colour}},
         {"mark": {"type": "text", "fontSize": 10}, "encoding": {"text": {"field": "text"}}},
     ]
     step = 28 if few else 16
-    squares = [{"mark": {"type": "square", "opacity": 1}, "encoding": {"color": colour, "size": size}}]
+    area = [{"calculate": "datum.value", "as": "area"}]
+    squares = [{"transform": area, "mark": {"type": "square", "opacity": 1}, "encoding": {"color": colour, "size": size}}]
     return _chart(
         rows, encoding=encoding, layer=layers if few else squares, height=step * len({row["row"] for row in rows})
     )

@@ -81,12 +81,18 @@ def answer(board: Board) -> str:
         return f"{signed(row['mean'], 3)} with {board.label(row)} (95% interval {interval})"
 
     def tally(rows: Sequence[Row]) -> str:
-        wins, losses, open_ = (sum(row["better"] == name for row in rows) for name in ("joint", "disjoint", UNDECIDED))
-        rest = [f"hurts in {losses}"] * bool(losses) + [f"cannot be told from nothing in {open_}"] * bool(open_)
-        return " and ".join([f"helps in {wins} of {wins + losses + open_} comparisons", *rest])
+        clauses = []
+        for verdict, words in {"joint": "helps", "disjoint": "hurts", UNDECIDED: "has no clear effect"}.items():
+            names = [board.label(row) for row in rows if row["better"] == verdict]
+            if len(names) == len(rows) > 1:
+                clauses.append(f"{words} in {'any' if verdict == UNDECIDED else 'each'} of {len(rows)} comparisons")
+            elif len(names) > 3:
+                clauses.append(f"{words} in {len(names)} of {len(rows)} comparisons")
+            elif names:
+                clauses.append(f"{words} with {' and '.join(names)}")
+        return ", and ".join(clauses)
 
     size = f"ranges from {told(tested[0])} to {told(tested[-1])}" if len(tested) > 1 else f"is {told(tested[0])}"
-    return (
-        f"{opening}, sharing tokens {tally(tested)}: its effect on bpc {size}. "
-        f"By chrF it {tally(report.deltas['chrf'].data)}."
-    )
+    by_chrf = [row for row in report.deltas["chrf"].data if row["p"] is not None]
+    closing = f" By chrF, sharing {tally(by_chrf)}." if by_chrf else ""
+    return f"{opening}, sharing tokens {tally(tested)}. Its effect on bpc {size}.{closing}"

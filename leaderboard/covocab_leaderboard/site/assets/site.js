@@ -65,7 +65,7 @@
     const spec = dataOf(block);
     if (block.clientWidth < 500) {
       // On a phone, a row's name goes above its interval, which then has the whole width.
-      for (const { encoding } of spec.layer) {
+      for (const { encoding } of spec.layer ?? []) {
         if (!encoding?.y?.axis?.labelLimit) continue;
         Object.assign(encoding.y.axis, { labelAlign: "left", labelPadding: -2, labelOffset: -13, labelLimit: 320 });
         spec.height = 36 * spec.data.values.length;
