@@ -12,7 +12,7 @@ from covocab.corpora.roles import SuiteCorpora
 from covocab.corpora.selection import Selection
 from covocab.errors import InputError
 from covocab.recipe import Recipe
-from covocab.records import AuxiliaryData, Data, Definition, Setting
+from covocab.records import AuxiliaryData, CorpusFacts, Data, Definition, Setting
 from covocab.storage import PROTOCOL
 from covocab.suite import MAIN, MAX_CASES, Suite, Variant, load_suite
 from covocab.vocabulary.sharing import FoundRegime, find_regime
@@ -91,6 +91,25 @@ class Case:
     @cached_property
     def id(self) -> str:
         return self.definition.id
+
+    def labels(self) -> dict[str, object]:
+        """The fields of a record that come from the suite but are no part of the id."""
+        sets = {"train": self.corpora.train, "valid": self.corpora.valid, "test": self.corpora.test}
+        if self.auxiliary:
+            sets["auxiliary"] = self.corpora.auxiliary(self.auxiliary)[0]
+        related = self.suite.auxiliary[self.auxiliary].related if self.auxiliary else None
+        names = {"suite": self.suite_name, "variant": self.variant_name, "tokenizer": self.tokenizer.facts}
+        return names | {"related": related, "corpora": {role: _facts(chosen) for role, chosen in sets.items()}}
+
+
+def _facts(chosen: Selection) -> CorpusFacts:
+    return CorpusFacts(
+        pairs=chosen.pairs,
+        leaked=chosen.leaked,
+        blank=chosen.blank,
+        invented=any(part.invented for part in chosen.corpus.walk()),
+        names=[name for part in chosen.corpus.walk() if (name := part.corpus or part.opus)],
+    )
 
 
 def _data(selection: Selection) -> Data:

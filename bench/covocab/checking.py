@@ -1,13 +1,12 @@
 """`covocab check` for suites and tokenizers."""
 
-import tomllib
-from contextlib import suppress
 from pathlib import Path
 
 from covocab.cases import load_cases
 from covocab.errors import CaseError, InputError
+from covocab.kinds import load_any_cases
+from covocab.schema import read_toml
 from covocab.suite import Suite, find_suite
-from covocab.textfiles import read_text
 from covocab.vocabulary.submissions import TOKENIZER_SUFFIXES, submitted
 
 
@@ -21,16 +20,14 @@ def check_suite_or_tokenizer(name: str, suite: str) -> str:
 
 def _is_tokenizer(name: str) -> bool:
     if Path(name).suffix == ".toml":
-        with suppress(tomllib.TOMLDecodeError, RecursionError):
-            return not tomllib.loads(read_text(Path(name))).keys() & (Suite.model_fields.keys() - {"description"})
-        return False
+        return not read_toml(Path(name)).keys() & (Suite.model_fields.keys() - {"description"})
     return Path(name).suffix in TOKENIZER_SUFFIXES or name in submitted("tokenizers", TOKENIZER_SUFFIXES)
 
 
 def _check_suite(path: Path) -> str:
     from covocab.execution import prepare_all
 
-    cases = load_cases(path)
+    cases = load_any_cases(path)
     if faults := prepare_all(cases):
         raise InputError("\n".join(dict.fromkeys(faults.values())))
     return f"{path} is valid, and has {len(cases):,} cases."

@@ -94,8 +94,7 @@ def run(
 ) -> None:
     """Train and score the cases that have no record yet, and print the suite's table."""
     from covocab.runner import Run
-    from covocab_leaderboard.report import reports
-    from covocab_leaderboard.studies import studies
+    from covocab_leaderboard.summary import summary
 
     job = Run(suite, results, tokenizer or [], k)
     if slurm:
@@ -107,7 +106,7 @@ def run(
         raise InputError("--partition, --account, --gpus and --mem go with --slurm.")
     job.carry_out(workers, device, exitfirst)
     records = [record for slot in job.slots if (record := slot.record())]
-    _show([table for report in reports(studies(records)) for table in report.tables(brief=True)], Format.table)
+    _show(summary(records, brief=True), Format.table)
     if site:
         build_site([results])
     if unfinished := len(job.slots) - len(records):
@@ -138,7 +137,9 @@ def fetch(suite: SuiteName, tokenizer: Tokenizers = None) -> None:
     """Download all that a suite needs, for machines that have no network later."""
     from covocab.runner import Run
 
-    _say(f"{Run(suite, RESULTS, tokenizer or []).fetch()} files are ready.")
+    job = Run(suite, RESULTS, tokenizer or [])
+    job.show_terms()
+    _say(f"{job.needs.fetch()} downloads are ready.")
 
 
 @app.command()
@@ -171,13 +172,12 @@ def report(
     """Print scores, deltas and other comparisons from records."""
     from covocab_leaderboard.checks import load
     from covocab_leaderboard.formats import as_data
-    from covocab_leaderboard.report import reports
-    from covocab_leaderboard.studies import studies
+    from covocab_leaderboard.summary import summary
 
     records = load(folders or [RESULTS]).valid()
     if not records:
         raise InputError(f"no records in {', '.join(map(str, folders or [RESULTS]))}. `covocab run quick` makes some.")
-    tables = [table for found in reports(studies(records), validation) for table in found.tables()]
+    tables = summary(records, validation=validation)
     _show(tables, form, as_data(tables, always=["scores", "deltas", "contrasts"]))
 
 

@@ -10,17 +10,26 @@ from filelock import Timeout
 from covocab.cases import Case
 from covocab.errors import CaseError, Interrupted
 from covocab.interruption import Stop
-from covocab.records import Record
+from covocab.kinds import AnyCase
 from covocab.results import Slot
 from covocab.storage import write_atomically
-from covocab.store import write_records
+from covocab.store import AnyRecord, write_records
+from covocab.transfer.cases import TransferCase
 
 
-def prepare_all(cases: Sequence[Case]) -> dict[str, str]:
-    """Build every arm, so that bad input stops a run before any training.
+def prepare_all(cases: Sequence[AnyCase]) -> dict[str, str]:
+    """Build what the cases need, so that bad input stops a run before any training.
 
     Returns, by name, the cases that a user's tokenizer or regime has made fail, and why.
     """
+    if transfers := [case for case in cases if isinstance(case, TransferCase)]:
+        from covocab.transfer import run
+
+        run.prepare(transfers)
+    return _prepare_arms([case for case in cases if isinstance(case, Case)])
+
+
+def _prepare_arms(cases: Sequence[Case]) -> dict[str, str]:
     from tqdm import tqdm
 
     from covocab.translation.arm import prepare
@@ -42,7 +51,7 @@ def prepare_all(cases: Sequence[Case]) -> dict[str, str]:
     return failed
 
 
-def execute(slot: Slot, device: str, stop: Stop, wait: bool = True) -> Record | None:
+def execute(slot: Slot, device: str, stop: Stop, wait: bool = True) -> AnyRecord | None:
     """The case's record, after training it if no process has yet. None if another is at it and `wait` is false."""
     while not stop.requested:
         with suppress(Timeout), slot.claimed():
@@ -55,14 +64,20 @@ def execute(slot: Slot, device: str, stop: Stop, wait: bool = True) -> Record | 
     raise Interrupted
 
 
-def _train(slot: Slot, device: str, stop: Stop) -> Record:
+def _train(slot: Slot, device: str, stop: Stop) -> AnyRecord:
     slot.log.unlink(missing_ok=True)
+    from covocab.transfer import run as transfer
+    from covocab.translation import run as translation
     from covocab.translation.device import choose_device
-    from covocab.translation.run import train_and_score
 
     try:
         with stop.noting_signals():
-            record = train_and_score(slot, choose_device(device), stop)
+            case, chosen = slot.case, choose_device(device)
+            record = (
+                translation.train_and_score(case, slot, chosen, stop)
+                if isinstance(case, Case)
+                else transfer.train_and_score(case, chosen, stop)
+            )
             write_records(slot.record_path, [record])
     except Exception as error:
         cause = _cause(error)

@@ -6,10 +6,10 @@ from typing import Any
 
 import pytest
 
-from covocab.cases import load_cases
 from covocab.errors import CaseError, InputError, Interrupted
 from covocab.execution import execute, prepare_all
 from covocab.interruption import Stop
+from covocab.kinds import load_any_cases
 from covocab.results import Slot
 
 
@@ -17,7 +17,7 @@ class SuiteFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         option = self.config.getoption
         try:
-            cases = load_cases(self.path, option("covocab_tokenizer"))
+            cases = load_any_cases(self.path, option("covocab_tokenizer"))
         except InputError as error:
             raise self.CollectError(str(error)) from None
         if option("covocab_cases"):
@@ -57,6 +57,7 @@ class SuiteFile(pytest.File):
                 raise pytest.fail.Exception(str(error), pytrace=False) from None
             if record is None:
                 pytest.skip("another process is training it")
-            benchmark.extra_info.update(record.scores.model_dump(), id=record.id)
+            scores = dict(record.scores) if record.kind == "translation" else {record.metric: record.score}
+            benchmark.extra_info.update(scores, id=record.id)
 
         return test

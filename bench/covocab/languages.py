@@ -1,7 +1,11 @@
-"""Language codes, and how far apart two languages are in URIEL (Littell et al. 2017; URIEL+, Khan et al. 2025)."""
+"""Language codes, scripts, and distances in URIEL (Littell et al. 2017; URIEL+, Khan et al. 2025)."""
 
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,15 +14,41 @@ _INDIVIDUAL = {"zho": "cmn", "ara": "arb", "swa": "swh", "nor": "nob", "fas": "p
 _FEATURES = {"genetic_distance": ("family_features", "F_"), "syntactic_distance": ("features", "S_")}
 
 
+@cache
 def iso_code(code: str) -> str | None:
     """The ISO 639-3 code for any common spelling (`de`, `deu`, `deu_Latn`), a macrolanguage's main member's."""
     import langcodes
 
     try:
-        three = langcodes.Language.get(code).to_alpha3()
+        if not (language := langcodes.Language.get(code)).is_valid():
+            return None
+        three = language.to_alpha3()
     except (LookupError, ValueError):
         return None
     return _INDIVIDUAL.get(three, three)
+
+
+@cache
+def canonical(code: str) -> str:
+    """One spelling for a language: its shortest code, with its script only where that is not its usual one."""
+    import langcodes
+
+    if not (three := iso_code(code)):
+        return code
+    language = langcodes.Language.get({member: whole for whole, member in _INDIVIDUAL.items()}.get(three, three))
+    script = langcodes.Language.get(code).script
+    return (
+        f"{language.language}_{script}"
+        if script not in (None, language.maximize().script, "Hang")
+        else str(language.language)
+    )
+
+
+def main_script(lines: Iterable[str]) -> str:
+    """The script of most letters in the first lines, as Unicode's character names have it."""
+    letters = (letter for line in islice(lines, 1000) for letter in line if letter.isalpha())
+    scripts = Counter(unicodedata.name(letter, "?").split()[0] for letter in letters)
+    return max(scripts, key=scripts.__getitem__, default="")
 
 
 @cache

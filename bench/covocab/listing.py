@@ -14,7 +14,7 @@ from covocab.storage import NotBuilt, only_cached
 def list_rows(run: Run) -> tuple[list[dict[str, Any]], str]:
     """A row for each case, and a summary. Downloads nothing, and leaves the corpora to Slurm where it has the suite."""
     submitted = jobs(run)
-    with only_cached() if submitted or not run.fetched else nullcontext():
+    with only_cached() if submitted or not run.needs.data_is_here else nullcontext():
         rows = [_row(slot, submitted.get(slot.case.name)) for slot in run.slots]
     summary = ", ".join(f"{n:,} {status}" for status, n in Counter(row["status"] for row in rows).items()) + "."
     if not all(row["id"] for row in rows):
@@ -23,7 +23,7 @@ def list_rows(run: Run) -> tuple[list[dict[str, Any]], str]:
     left = [slot.progress for slot, row in zip(run.slots, rows, strict=True) if row["status"] != "done"]
     if left:
         records = filter(None, (slot.record(copy=False) for slot in done))
-        times = [record.training.train_seconds + record.training.score_seconds for record in records]
+        times = [record.seconds for record in records]
         if estimates := times or [seconds / share for share, seconds in left if share]:
             minutes = sum(max(0, fmean(estimates) - seconds) for _, seconds in left) / 60
             amount = f"{minutes / 60:,.1f} hours" if minutes > 90 else f"{minutes:.1f} minutes"

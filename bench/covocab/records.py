@@ -185,3 +185,7 @@ class Record(Model):
     training: TrainingFacts
     machine: Machine
     date: datetime.date
+
+    @property
+    def seconds(self) -> float:
+        return self.training.train_seconds + self.training.score_seconds

@@ -4,16 +4,15 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock, Timeout
 
-from covocab.cases import Case
-from covocab.records import CorpusFacts, Record
+from covocab.kinds import AnyCase
 from covocab.storage import write_atomically
-from covocab.store import read_records, write_records
+from covocab.store import AnyRecord, read_records, write_records
 
 Status = Literal["done", "running", "failed", "missing"]
 SENTENCES, TRANSLATIONS, WEIGHTS = "sentences.json", "translations.txt", "model.safetensors"
@@ -24,7 +23,7 @@ class Slot:
     """One case in one results folder. The record is SUITE/NAME-ID.jsonl, and its files lie in cases/ID."""
 
     results: Path
-    case: Case
+    case: AnyCase
 
     @cached_property
     def record_path(self) -> Path:
@@ -34,7 +33,7 @@ class Slot:
     def folder(self) -> Path:
         return case_folder(self.results, self.case.id)
 
-    @property
+    @cached_property
     def log(self) -> Path:
         return self.folder / "failure.log"
 
@@ -47,37 +46,20 @@ class Slot:
         """The cause, which is the log's first line."""
         return self.log.read_text(encoding="utf-8").partition("\n")[0]
 
-    def labels(self) -> dict[str, object]:
-        """The fields of a record that come from the suite but are no part of the id."""
-        case, corpora = self.case, self.case.corpora
-        sets = {"train": corpora.train, "valid": corpora.valid, "test": corpora.test}
-        if case.auxiliary:
-            sets["auxiliary"] = corpora.auxiliary(case.auxiliary)[0]
-        facts = {
-            role: CorpusFacts(
-                pairs=chosen.pairs,
-                leaked=chosen.leaked,
-                blank=chosen.blank,
-                invented=any(part.invented for part in chosen.corpus.walk()),
-                names=[name for part in chosen.corpus.walk() if (name := part.corpus or part.opus)],
-            )
-            for role, chosen in sets.items()
-        }
-        related = case.suite.auxiliary[case.auxiliary].related if case.auxiliary else None
-        names = {"suite": case.suite_name, "variant": case.variant_name, "tokenizer": case.tokenizer.facts}
-        return names | {"related": related, "corpora": facts}
-
     def _found(self) -> Path | None:
         if self.record_path.exists():
             return self.record_path
-        return min(self.results.glob(f"*/*-{self.case.id}.jsonl"), default=None)
+        if self.folder.exists():
+            return min(self.results.glob(f"*/*-{self.case.id}.jsonl"), default=None)
+        earlier = _records_at_first(self.results.absolute()).get(self.case.id)
+        return earlier if earlier and earlier.exists() else None
 
-    def record(self, copy: bool = True) -> Record | None:
+    def record(self, copy: bool = True) -> AnyRecord | None:
         """The case's record under this suite's name. One that another suite made is copied."""
         found = self._found()
         if found is None or not (records := read_records(found)):
             return None
-        record = records[0].model_copy(update=self.labels())
+        record = records[0].model_copy(update=self.case.labels())
         if copy and (found != self.record_path or record != records[0]):
             write_records(self.record_path, [record])
         return record
@@ -115,6 +97,12 @@ class Slot:
         path = self.folder / "progress.json"
         share, seconds = json.loads(path.read_bytes()) if path.exists() else (0.0, 0.0)
         return share, seconds
+
+
+@cache
+def _records_at_first(results: Path) -> dict[str, Path]:
+    """By id. One listing serves all cases, since a case that is trained after it has a folder to show for it."""
+    return {path.stem.rpartition("-")[2]: path for path in sorted(results.glob("*/*.jsonl"), reverse=True)}
 
 
 def case_folder(results: Path, case_id: str) -> Path:

@@ -2,20 +2,17 @@
 
 import sys
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from covocab import workers
-from covocab.cases import load_cases
-from covocab.corpora.datasets import fetch_dataset
-from covocab.corpora.download import fetch, is_here
-from covocab.corpora.spec import Corpus
 from covocab.errors import InputError, unknown
 from covocab.execution import prepare_all
+from covocab.kinds import Needs, load_any_cases, needs
 from covocab.results import Slot
-from covocab.storage import NotBuilt, only_cached, write_atomically
+from covocab.storage import write_atomically
 from covocab.suite import find_suite
-from covocab.vocabulary.tokenizers import fetch_from_hub
 
 
 class Run:
@@ -23,44 +20,25 @@ class Run:
         self, suite: str, results: Path, tokenizers: Sequence[str] = (), expression: str | None = None
     ) -> None:
         self.path, self.results, self.tokenizers = find_suite(suite), results, tokenizers
-        self.slots = [Slot(results, case) for case in load_cases(self.path, tokenizers)]
+        self.slots = [Slot(results, case) for case in load_any_cases(self.path, tokenizers)]
         if expression:
             self.only(workers.matching(self.path, tokenizers, expression))
 
     def only(self, names: Collection[str]) -> Self:
         """Keep the cases of these names."""
         known = {slot.case.name for slot in self.slots}
-        for name in set(names) - known:
+        for name in (wanted := set(names)) - known:
             raise InputError(f"{self.path}: {unknown('case', name, known)}")
-        self.slots = [slot for slot in self.slots if slot.case.name in names]
+        self.slots = [slot for slot in self.slots if slot.case.name in wanted]
         return self
 
-    def _corpora(self) -> list[Corpus]:
-        return self.slots[0].case.suite.corpora({slot.case.auxiliary for slot in self.slots})
-
-    @property
-    def fetched(self) -> bool:
-        try:
-            with only_cached():
-                self._fetch_datasets()
-        except NotBuilt:
-            return False
-        return all(is_here(file) for corpus in self._corpora() for file in corpus.files())
-
-    def _fetch_datasets(self) -> set[Path]:
-        return {fetch_dataset(part) for corpus in self._corpora() for part in corpus.walk() if part.revision}
+    @cached_property
+    def needs(self) -> Needs:
+        return needs([slot.case for slot in self.slots])
 
     def show_terms(self) -> None:
-        for terms in dict.fromkeys(part.terms for corpus in self._corpora() for part in corpus.walk() if part.terms):
+        for terms in dict.fromkeys(self.needs.terms):
             print(f"Terms: {terms}", file=sys.stderr)
-
-    def fetch(self) -> int:
-        """Download every corpus and tokenizer. Returns the number of files."""
-        self.show_terms()
-        files = {fetch(file) for corpus in self._corpora() for file in corpus.files() if file.url}
-        tokenizers = {slot.case.tokenizer for slot in self.slots}
-        files |= {fetch_from_hub(one) for one in tokenizers if one.recipe and one.recipe.hub}
-        return len(files | self._fetch_datasets())
 
     def prepare(self) -> list[Slot]:
         """Build what the cases without a record need. Returns those that can be trained."""

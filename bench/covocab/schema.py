@@ -48,11 +48,16 @@ def explain(error: ValidationError) -> str:
     return "; ".join(faults)
 
 
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+
+
 def load_toml(model: type[M], path: Path) -> M:
     """Read a TOML file as `model`. Validators find the file's folder in their context."""
     try:
-        return model.model_validate(tomllib.loads(read_text(path)), context={"folder": path.absolute().parent})
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
+        return model.model_validate(read_toml(path), context={"folder": path.absolute().parent})
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error)}") from None

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from uuid import uuid4
 
@@ -56,6 +57,17 @@ def digest(value: object) -> str:
 def sha256(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def file_hash(path: Path) -> str:
+    """`sha256` for a large file: a process reads it once, unless it changes."""
+    status = path.stat()
+    return _remembered(path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@cache
+def _remembered(path: Path, *state: int) -> str:
+    return sha256(path)
 
 
 def cached(kind: str, key: object, make: Callable[[Path], object]) -> Path:

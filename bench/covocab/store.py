@@ -1,24 +1,33 @@
 """Records on disk: JSON Lines files, read strictly."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from covocab.errors import InputError
 from covocab.records import FORMAT, Record
 from covocab.schema import explain
 from covocab.storage import write_atomically
 from covocab.textfiles import read_lines
+from covocab.transfer.records import TransferRecord
 
+AnyRecord = Record | TransferRecord
 MAX_RECORD_BYTES = 10**6
+
+
+@cache
+def _adapter() -> TypeAdapter[AnyRecord]:
+    return TypeAdapter(Annotated[AnyRecord, Field(discriminator="kind")])
 
 
 def schema() -> dict[str, Any]:
     """The JSON Schema of a record, which docs/record.schema.json publishes."""
-    return Record.model_json_schema()
+    return _adapter().json_schema()
 
 
 def record_files(path: Path) -> list[Path]:
@@ -35,28 +44,26 @@ def numbered_lines(file: Path) -> Iterator[tuple[str, str]]:
             yield f"{file}, line {number}", line
 
 
-def parse_record(place: str, line: str) -> Record:
+def parse_record(place: str, line: str) -> AnyRecord:
     try:
-        return Record.model_validate_json(line)
+        return _adapter().validate_json(line)
     except ValidationError as error:
-        for fault in error.errors():
-            if fault["loc"][-1:] == ("format",) and isinstance(fault["input"], int) and fault["input"] > FORMAT:
-                raise InputError(
-                    f"{place}: the record has format {fault['input']}, and this release reads up to {FORMAT}. "
-                    "Upgrade covocab."
-                ) from None
+        if (stated := re.search(r'"format": *(\d{1,9})\b', line)) and int(stated[1]) > FORMAT:
+            raise InputError(
+                f"{place}: the record has format {stated[1]}, and this release reads up to {FORMAT}. Upgrade covocab."
+            ) from None
         raise InputError(f"{place}: not a valid record: {explain(error)}") from None
 
 
-def read_records(path: Path) -> list[Record]:
+def read_records(path: Path) -> list[AnyRecord]:
     """Every record in a file or below a folder. A broken one is an error, never passed over."""
     return [parse_record(place, line) for file in record_files(path) for place, line in numbered_lines(file)]
 
 
-def dump_records(records: Iterable[Record]) -> str:
+def dump_records(records: Iterable[AnyRecord]) -> str:
     """One line of ASCII a record, so that no token can look like a line break to any reader."""
     return "".join(json.dumps(record.model_dump(mode="json"), separators=(",", ":")) + "\n" for record in records)
 
 
-def write_records(path: Path, records: Iterable[Record]) -> None:
+def write_records(path: Path, records: Iterable[AnyRecord]) -> None:
     write_atomically(path, dump_records(records))

@@ -23,6 +23,7 @@ def read_table(
     columns: Sequence[str | int],
     optional: Sequence[str] = (),
     quoted: bool | None = True,
+    lists: bool = False,
 ) -> Iterator[Row]:
     """Stream the wanted cells of each row that is not empty.
 
@@ -31,13 +32,14 @@ def read_table(
     optional: further names, returned where the table has them.
     quoted: whether quotes around a tab-separated cell are CSV quoting. None reads them as text, unless they
         look like a spreadsheet's, which is an error.
+    lists: whether a JSON cell may be a list, which is then returned as Python writes it.
     """
     head = list(islice(lines, _HEAD))
     if not any(line.strip() for line in head):
         raise InputError(f"{name} is empty.")
     suffixes = [suffix.lower() for suffix in Path(name).suffixes]
     if {".jsonl", ".ndjson", ".json"} & set(suffixes):
-        return _json_rows(chain(head, lines), name, columns, optional)
+        return _json_rows(chain(head, lines), name, columns, optional, lists)
     names = [column for column in columns if isinstance(column, str)]
     places: dict[str | int, int] = {column: column - 1 for column in columns if isinstance(column, int)}
     if names:
@@ -127,7 +129,9 @@ def _pick(
         yield number, {column: cells[place].strip() for column, place in places.items()}
 
 
-def _json_rows(lines: Iterator[str], name: str, columns: Sequence[str | int], optional: Sequence[str]) -> Iterator[Row]:
+def _json_rows(
+    lines: Iterator[str], name: str, columns: Sequence[str | int], optional: Sequence[str], lists: bool
+) -> Iterator[Row]:
     found: set[str] = set()
     for number, line in enumerate(lines, 1):
         if not line.strip():
@@ -143,7 +147,7 @@ def _json_rows(lines: Iterator[str], name: str, columns: Sequence[str | int], op
         cells: dict[str | int, str] = {}
         for column in chain(columns, (extra for extra in optional if _fold(extra) in values)):
             value = values.get(_fold(str(column)))
-            if isinstance(value, dict | list):
+            if isinstance(value, dict if lists else dict | list):
                 raise InputError(f"{name}, line {number:,}: {column!r} holds a nested value, not text or a number.")
             cells[column] = "" if value is None else str(value).strip()
             if re.search("[\ud800-\udfff\0]", cells[column]):

@@ -6,6 +6,8 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from itertools import compress
+from operator import not_
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
@@ -122,10 +124,10 @@ def _watch(process: "subprocess.Popen[bytes]", slots: Sequence[Slot], stop: Stop
         running = True
         while running and not stop.requested:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(0.2)
+                process.wait(0.2 + len(waiting) / 1000)
             running = process.returncode is None
-            ended = [slot for slot in waiting if slot.record_path.exists() or slot.log.exists()]
-            waiting = [slot for slot in waiting if not any(slot is other for other in ended)]
+            over = [slot.record_path.exists() or slot.log.exists() for slot in waiting]
+            ended, waiting = list(compress(waiting, over)), list(compress(waiting, map(not_, over)))
             done = len(slots) - len(waiting) + sum(slot.progress[0] for slot in waiting)
             bar.update(done - bar.n)
             left = tqdm.format_interval((time.monotonic() - start) * (len(slots) / done - 1)) if done else "?"
@@ -140,4 +142,6 @@ def _watch(process: "subprocess.Popen[bytes]", slots: Sequence[Slot], stop: Stop
 
 def _outcome(slot: Slot) -> str:
     record = slot.record()
-    return f"done: validation bpc {record.validation.bpc:.3f}" if record else f"failed: {slot.failure}"
+    if record is None:
+        return f"failed: {slot.failure}"
+    return f"done: validation bpc {record.validation.bpc:.3f}" if record.kind == "translation" else "done"

@@ -12,14 +12,15 @@ from pydantic import ValidationError
 from covocab.errors import InputError
 from covocab.metrics import block_scores
 from covocab.records import METRICS, Record
-from covocab.store import numbered_lines, parse_record, record_files, write_records
+from covocab.store import AnyRecord, numbered_lines, parse_record, record_files, write_records
+from covocab.transfer.records import TransferRecord, percent
 from covocab.vocabulary.overlap import members
 from covocab_leaderboard.studies import group, replication_order
 
 FAR_APART = 0.05
-"""Replications whose bpc differs by more than this share are flagged. Seeds move it by about 1%."""
+"""Replications whose main score differs by more than this share are flagged. Seeds move bpc by about 1%."""
 
-Placed = tuple[str, Record]
+Placed = tuple[str, AnyRecord]
 
 
 @dataclass
@@ -30,7 +31,7 @@ class Findings:
     faults: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
 
-    def valid(self) -> list[Record]:
+    def valid(self) -> list[AnyRecord]:
         if self.faults:
             more = [f"and {len(self.faults) - 20} more"] if len(self.faults) > 20 else []
             raise InputError("\n".join(self.faults[:20] + more))
@@ -58,9 +59,9 @@ def check(paths: Sequence[Path]) -> Findings:
     for copies in group(findings.records, lambda placed: (*_name(placed[1]), placed[1].id)).values():
         for same in group(copies, lambda placed: same_run(placed[1])).values():
             findings.faults += [f"{place}: a duplicate of {same[0][0]}" for place, _ in same[1:]]
-        (low, best), *_, (high, worst) = sorted([*copies, copies[0]], key=lambda placed: placed[1].scores.bpc)
-        if worst.scores.bpc > (1 + FAR_APART) * best.scores.bpc:
-            findings.flags.append(f"{high}: bpc {worst.scores.bpc:.3f} lies far from {best.scores.bpc:.3f} in {low}")
+        (low, best), *_, (high, worst) = sorted([*copies, copies[0]], key=lambda placed: _score(placed[1]))
+        if _score(worst) > (1 + FAR_APART) * _score(best):
+            findings.flags.append(f"{high}: the score {_score(worst):.3f} lies far from {_score(best):.3f} in {low}")
     return findings
 
 
@@ -93,26 +94,41 @@ def publish(source: Path, folder: Path) -> tuple[int, int]:
     return len(added), len(incoming.records) - len(added)
 
 
-def _name(record: Record) -> tuple[str, str, str]:
+def _score(record: AnyRecord) -> float:
+    return record.scores.bpc if isinstance(record, Record) else record.score
+
+
+def _name(record: AnyRecord) -> tuple[str, str, str]:
+    if isinstance(record, TransferRecord):
+        return record.suite, record.model, record.task
     return record.suite, record.variant, record.tokenizer.name
 
 
-def same_run(record: Record) -> tuple[str, ...]:
+def same_run(record: AnyRecord) -> tuple[str, ...]:
     """Two records with this in common are the same run; with another machine they are replications."""
     machine = record.machine
     return (
         *_name(record),
         record.id,
-        record.vocabulary.encoded,
+        record.vocabulary.encoded if isinstance(record, Record) else "",
         machine.device,
         machine.precision,
         str(sorted(machine.versions.items())),
     )
 
 
-def _inconsistencies(record: Record) -> Iterator[str]:
+def _inconsistencies(record: AnyRecord) -> Iterator[str]:
     if record.id != record.definition.id:
         yield f"the id is {record.id}, but its definition gives {record.definition.id}"
+    if isinstance(record, Record):
+        yield from _miscounted(record)
+    elif any(right > min(given, gold) for right, given, gold in record.blocks):
+        yield "the counts give no possible score"
+    elif not math.isclose(record.score, percent(record.blocks), abs_tol=1e-9):
+        yield f"{record.metric} is {record.score}, but its counts give {percent(record.blocks)}"
+
+
+def _miscounted(record: Record) -> Iterator[str]:
     blocks = record.blocks
     if (
         not 2

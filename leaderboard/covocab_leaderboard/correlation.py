@@ -19,7 +19,7 @@ from covocab_leaderboard.studies import Study, group
 from covocab_leaderboard.table import Column, Row, Table, defined, interval, number, pvalue, tabulate, text
 
 _LOWER = re.compile(
-    r"(.*[\W_])?(distance|dist|divergence|jsd|ldnd|rank|loss|error|bpc|perplexity)([\W_].*)?"
+    r"(.*[\W_])?(distance|dist|divergence|jsd|ldnd|rank|loss|error|cost|fertility|bpc|perplexity)([\W_].*)?"
     r"|genetic|syntactic|featural|phonological|inventory|geographic"
 )
 LEAST_AUXILIARIES = 5

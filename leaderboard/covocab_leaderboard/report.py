@@ -195,7 +195,7 @@ class Report:
             row = _row(arm) | {
                 key: fmean(getattr(run, key) for run in runs) for key in ("parameters", "updates", "best_update")
             }
-            row["seconds"] = fmean(run.train_seconds + run.score_seconds for run in runs)
+            row["seconds"] = fmean(record.seconds for record in arm.records)
             rows.append(row | {"device": ", ".join(sorted({record.machine.device for record in arm.records}))})
         columns = [
             *self.labels,

@@ -11,6 +11,7 @@ import numpy as np
 from covocab.metrics import Floats
 from covocab.records import METRICS, Metric, Record
 from covocab.storage import digest
+from covocab.store import AnyRecord
 from covocab.suite import MAIN
 from covocab_leaderboard.stats.seeds import without_each_block
 
@@ -82,11 +83,12 @@ class Study:
                 yield arms["joint"], arms["disjoint"]
 
 
-def studies(records: Iterable[Record]) -> list[Study]:
+def studies(records: Iterable[AnyRecord]) -> list[Study]:
     """Records that share a name but not their settings are never mixed: each group's name says how it differs."""
     found = []
-    for (suite, variant), named in group(records, lambda record: (record.suite, record.variant)).items():
-        for label, members in _told_apart(named, variant, _setting):
+    translations = (record for record in records if isinstance(record, Record))
+    for (suite, variant), named in group(translations, lambda record: (record.suite, record.variant)).items():
+        for label, members in told_apart(named, variant, _setting):
             found.append(Study(suite, label, sorted(_arms(suite, label, members), key=_order)))
     return sorted(found, key=lambda study: (study.suite, not study.variant.startswith(MAIN), study.variant))
 
@@ -101,9 +103,9 @@ def _setting(record: Record) -> dict[str, object]:
     return dict(values.pop("recipe")) | values | {"precision": record.machine.precision}
 
 
-def _told_apart(
-    records: Sequence[Record], name: str, facts: Callable[[Record], Mapping[str, object]]
-) -> list[tuple[str, list[Record]]]:
+def told_apart(
+    records: Sequence[T], name: str, facts: Callable[[T], Mapping[str, object]]
+) -> list[tuple[str, list[T]]]:
     """Split records of one name by their facts. Where that gives several groups, add what differs to the name."""
     groups = list(group(records, lambda record: str(facts(record))).values())
     if len(groups) == 1:
@@ -122,7 +124,7 @@ def _split(
     records: Sequence[Record], name: Callable[[Record], str], key: str, fact: Callable[[Record], object]
 ) -> Iterator[tuple[str, list[Record]]]:
     for label, named in group(records, name).items():
-        yield from _told_apart(named, label, lambda record: {key: fact(record)})
+        yield from told_apart(named, label, lambda record: {key: fact(record)})
 
 
 def _arms(suite: str, variant: str, records: Sequence[Record]) -> Iterator[Arm]:
@@ -150,5 +152,5 @@ def _seed(record: Record) -> int:
     return record.definition.seed
 
 
-def replication_order(record: Record) -> tuple[object, ...]:
+def replication_order(record: AnyRecord) -> tuple[object, ...]:
     return record.date, record.machine.device, sorted(record.machine.versions.items())

@@ -27,7 +27,7 @@ def packed_training(name, stepping, **changes):
 
 @pytest.fixture
 def bfloat16(monkeypatch):
-    monkeypatch.setattr("covocab.translation.device.precision", lambda device: "bfloat16")
+    monkeypatch.setattr("covocab.translation.device.precision", lambda *arguments: "bfloat16")
 
 
 def test_one_graph_serves_a_whole_epoch_and_a_suites_other_cases(bfloat16):

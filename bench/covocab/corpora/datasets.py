@@ -2,23 +2,26 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from covocab.corpora.spec import Corpus
 from covocab.errors import InputError, unknown
-from covocab.storage import cached, sha256
+from covocab.storage import cached, file_hash
+
+
+def origin(name: str, revision: str | None) -> object:
+    """What pins a data set or a model: its revision on the hub, or else the content of the folder `name`."""
+    if revision:
+        return name, revision
+    files = {path.relative_to(name).as_posix(): path for path in Path(name).rglob("*") if path.is_file()}
+    return {inner: file_hash(path) for inner, path in files.items() if "/." not in f"/{inner}"}
 
 
 def identity(corpus: Corpus) -> object:
-    """All that decides the pairs: a hub's revision, or the content of a local folder."""
     assert corpus.dataset
-    origin: object = corpus.dataset, corpus.revision
-    if not corpus.revision:
-        files = sorted(path for path in Path(corpus.dataset).rglob("*") if path.is_file())
-        named = {path.relative_to(corpus.dataset).as_posix(): path for path in files}
-        origin = {name: sha256(path) for name, path in named.items() if "/." not in f"/{name}"}
-    return origin, corpus.config, corpus.split, corpus.columns, corpus.languages
+    return origin(corpus.dataset, corpus.revision), corpus.config, corpus.split, corpus.columns, corpus.languages
 
 
 def fetch_dataset(corpus: Corpus) -> Path:
@@ -36,16 +39,23 @@ def dataset_pairs(corpus: Corpus) -> Iterator[tuple[str, str]]:
         yield from map(json.loads, stream)
 
 
-def _rows(corpus: Corpus) -> Iterator[dict[str, Any]]:
+@contextmanager
+def open_dataset(name: str, config: str | None, revision: str | None, split: str | None = None) -> Iterator[Any]:
+    """Streams one split, or all of them by name."""
     import datasets
 
     try:
-        yield from datasets.load_dataset(
-            corpus.dataset, corpus.config, split=corpus.split, revision=corpus.revision, streaming=True
-        )
+        yield datasets.load_dataset(name, config, split=split, revision=revision, streaming=True)
+    except InputError:
+        raise
     except Exception as error:  # from the hub, Arrow or pandas, with no base class in common
-        cause = " ".join(str(error).split())[:300]
-        raise InputError(f"the data set {corpus.dataset} cannot be read: {cause}") from None
+        raise InputError(f"the data set {name} cannot be read: {' '.join(str(error).split())[:300]}") from None
+
+
+def _rows(corpus: Corpus) -> Iterator[dict[str, Any]]:
+    assert corpus.dataset
+    with open_dataset(corpus.dataset, corpus.config, corpus.revision, corpus.split) as rows:
+        yield from rows
 
 
 def _pair(corpus: Corpus, row: dict[str, Any]) -> list[str]:

@@ -3,12 +3,11 @@
 import os
 import shutil
 import sys
-from functools import cache
 from pathlib import Path
 
 from covocab.corpora.spec import OPUS, File
 from covocab.errors import InputError
-from covocab.storage import cache_folder, check_may_build, digest, sha256, write_atomically
+from covocab.storage import cache_folder, check_may_build, digest, file_hash, sha256, write_atomically
 from covocab.textfiles import check_file
 
 RETRIES = 2
@@ -35,16 +34,6 @@ def _stored(pin: str) -> Path:
 
 def is_here(file: File) -> bool:
     return file.url is None or bool((pin := _pin(file)) and _stored(pin).is_file())
-
-
-def _sha256(path: Path) -> str:
-    status = path.stat()
-    return _remembered(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-
-
-@cache
-def _remembered(path: Path, *state: int) -> str:
-    return sha256(path)
 
 
 def checksum(file: File) -> str:
@@ -78,7 +67,7 @@ def fetch(file: File) -> Path:
 
 def _verified(file: File) -> Path | None:
     pin = _pin(file)
-    return _stored(pin) if pin and _stored(pin).is_file() and _sha256(_stored(pin)) == pin else None
+    return _stored(pin) if pin and _stored(pin).is_file() and file_hash(_stored(pin)) == pin else None
 
 
 def _download(file: File, draft: Path) -> Path:

@@ -28,9 +28,18 @@ def catalog() -> dict[str, dict[str, Any]]:
     return tomllib.loads(Path(__file__).with_name("catalog.toml").read_text(encoding="utf-8"))
 
 
-def _located(path: Path, info: ValidationInfo) -> Path:
+def located(path: Path, info: ValidationInfo) -> Path:
     home = Path.home().joinpath(*path.parts[1:]) if path.parts[:1] == ("~",) else path
     return Path((info.context or {}).get("folder", ""), home)
+
+
+def pinned_or_local(name: str, info: ValidationInfo) -> str:
+    """A data set's name on the hub if the entry has a `revision`, or else its folder."""
+    if info.data.get("revision"):
+        return name
+    if not (folder := located(Path(name), info)).is_dir():
+        raise ValueError(f"{folder} is no folder, and a data set on the hub needs its `revision`")
+    return str(folder)
 
 
 def _opus_files(entry: dict[str, Any]) -> dict[str, Any]:
@@ -74,7 +83,7 @@ class File(Typed):
     @field_validator("path")
     @classmethod
     def _beside_the_suite(cls, path: Path, info: ValidationInfo) -> Path:
-        return _located(path, info)
+        return located(path, info)
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
@@ -151,14 +160,7 @@ class Corpus(Typed):
             value["columns"] = (value.pop("source"), value.pop("target"))
         return value
 
-    @field_validator("dataset")
-    @classmethod
-    def _pinned_or_local(cls, name: str, info: ValidationInfo) -> str:
-        if info.data.get("revision"):
-            return name
-        if not (folder := _located(Path(name), info)).is_dir():
-            raise ValueError(f"{folder} is no folder, and a data set on the hub needs its `revision`")
-        return str(folder)
+    _pinned_or_local = field_validator("dataset")(pinned_or_local)
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:

@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+from functools import cache
 from importlib.metadata import version
 from typing import Any, Literal
 
@@ -27,14 +28,17 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device("cuda", index)
 
 
-def precision(device: torch.device) -> Literal["float32", "bfloat16"]:
-    """bfloat16 on every GPU that has it in hardware."""
-    native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+def precision(device: torch.device, large: bool = False) -> Literal["float32", "bfloat16"]:
+    """bfloat16 on a GPU that has it in hardware; on such a CPU only for `large` models, where it halves the time."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = large and bool(torch.cpu._is_avx512_bf16_supported())
     return "bfloat16" if native else "float32"
 
 
-def autocast(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, enabled=precision(device) == "bfloat16")
+def autocast(device: torch.device, large: bool = False) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=precision(device, large) == "bfloat16")
 
 
 def claim(device: torch.device) -> None:
@@ -60,12 +64,14 @@ def _prefer_onednn() -> None:
         onednn.matmul.fp32_precision = "ieee"
 
 
-def describe(device: torch.device) -> Machine:
+@cache
+def describe(device: torch.device, encoder: bool = False) -> Machine:
+    packages = ["torch", *(["transformers"] if encoder else ["sentencepiece", "sacrebleu", "numpy"])]
     if device.type == "cuda":
         name = torch.cuda.get_device_name(device)
     else:
         name = f"{torch.cpu.get_capabilities().get('cpu_name') or platform.machine()} CPU"
         name += f" ({torch.backends.cpu.get_cpu_capability()})"
-    versions = {package: version(package) for package in ("torch", "sentencepiece", "sacrebleu", "numpy")}
+    versions = {package: version(package) for package in packages}
     versions |= {"covocab": __version__, "python": platform.python_version()}
-    return Machine(device=name, precision=precision(device), versions=versions)
+    return Machine(device=name, precision=precision(device, encoder), versions=versions)

@@ -1,21 +1,9 @@
 """Measures of closeness between the source and an auxiliary, from their training text alone."""
 
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable
-from itertools import islice
-
-from covocab.languages import distances
+from covocab.languages import distances, main_script
 from covocab.translation.cutting import Cutting
 from covocab.vocabulary.lexical import ALIKE, Language, friendship
 from covocab.vocabulary.overlap import literal_predictors
-
-
-def main_script(lines: Iterable[str]) -> str:
-    """The script of most letters in the first lines, as Unicode's character names have it."""
-    letters = (letter for line in islice(lines, 1000) for letter in line if letter.isalpha())
-    scripts = Counter(unicodedata.name(letter, "?").split()[0] for letter in letters)
-    return max(scripts, key=scripts.__getitem__, default="")
 
 
 def translation_predictors(cutting: Cutting, source: Language, auxiliary: Language) -> dict[str, float]:

@@ -26,9 +26,9 @@ from covocab.translation.scoring import References
 from covocab.translation.training import Training
 
 
-def train_and_score(slot: Slot, device: torch.device, stop: Stop) -> Record:
+def train_and_score(case: Case, slot: Slot, device: torch.device, stop: Stop) -> Record:
     claim(device)
-    case, arm = slot.case, prepare(slot.case)
+    arm = prepare(case)
     valid, test = held_out(case, arm, "valid"), held_out(case, arm, "test")
     model = Transformer(case.recipe, len(arm.rows.names), len(arm.target.names))
     model.initialise(case.seed, arm.rows.names, arm.target.names)
@@ -45,7 +45,7 @@ def train_and_score(slot: Slot, device: torch.device, stop: Stop) -> Record:
     write_atomically(slot.folder / TRANSLATIONS, "".join(f"{line}\n" for line in evaluation.translations))
     write_atomically(slot.folder / SENTENCES, json.dumps(_sentences(case, evaluation)))
     return Record.model_validate(
-        slot.labels()
+        case.labels()
         | {
             "format": FORMAT,
             "kind": "translation",

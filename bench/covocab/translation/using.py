@@ -6,8 +6,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import safetensors.torch
 
+from covocab.cases import Case
 from covocab.corpora.selection import Text
 from covocab.errors import InputError
+from covocab.records import Record
 from covocab.results import WEIGHTS, Slot
 from covocab.storage import digest
 from covocab.translation.arm import prepare
@@ -23,7 +25,9 @@ MAX_TOKENS = 1000
 def translate_lines(slot: Slot, lines: list[str], device_name: str = "auto") -> list[str]:
     """One translation for each line; a blank line stays blank."""
     case, record = slot.case, slot.record(copy=False)
-    if record is None or not (slot.folder / WEIGHTS).exists():
+    if not isinstance(case, Case):
+        raise InputError(f"{case.suite_name} is not a translation suite.")
+    if not isinstance(record, Record) or not (slot.folder / WEIGHTS).exists():
         raise InputError(f"{case.name} has no trained model in {slot.results}. `covocab run` trains it.")
     arm = prepare(case)
     if arm.vocabulary.encoded != record.vocabulary.encoded:

@@ -56,7 +56,7 @@ def isolated(path: Path, seconds: float, function: Callable[..., T], *arguments:
     raise CaseError(f"{place}: the process ended with status {code}.")
 
 
-def _load(path: Path) -> ModuleType:
+def load(path: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location("covocab_submission", path)
     assert spec and spec.loader
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
@@ -64,7 +64,7 @@ def _load(path: Path) -> ModuleType:
     return module
 
 
-def _describe(path: Path, error: BaseException) -> str:
+def describe(path: Path, error: BaseException) -> str:
     if isinstance(error, CaseError):
         return str(error)
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
@@ -79,9 +79,9 @@ def _serve(folder: Path) -> None:
         faulthandler.enable(stack)
         faulthandler.dump_traceback_later(seconds, exit=True, file=stack)
         try:
-            answer = None, function(_load(path), *arguments)
+            answer = None, function(load(path), *arguments)
         except (Exception, SystemExit) as error:
-            answer = _describe(path, error), None
+            answer = describe(path, error), None
         (folder / "answer").write_bytes(pickle.dumps(answer))
     sys.stdout.flush()
     os._exit(0)  # threads that the submission left running must not hold the run up

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from covocab.ragged import Ragged
+from covocab.metrics import Floats
+from covocab.ragged import Ints, Ragged
 from covocab.vocabulary.segmentation import Segmented
 
 if TYPE_CHECKING:
@@ -37,24 +38,40 @@ class Language(Segmented):
         return {piece: place for place, piece in enumerate(self.pieces)}
 
 
-def translation_table(source: Ragged, target: Ragged, n_source: int, n_target: int, rounds: int = 8) -> "csr_array":
-    """(n_source, n_target): P(target piece | source piece) by IBM Model 1, on an even sample of a large corpus."""
-    from scipy.sparse import csr_array
+def _model_1(source: Ragged, target: Ragged, rounds: int) -> tuple[Ints, Ints, Floats, Ints, Ints]:
+    """IBM Model 1, on an even sample of a large corpus. The source piece -1 is the null word.
 
+    Returns the source piece, target piece and P(target | source) of each pair that meets; and, for each possible
+    link in the corpus, its pair and its target token.
+    """
     stride = int((source.lengths + 1) @ target.lengths) // MAX_LINKS + 1
     sample = np.arange(0, len(source), stride)
-    source, target = source.take(sample).ended(n_source), target.take(sample)  # the added piece is the null word
+    source, target = source.take(sample).ended(-1), target.take(sample)
     candidates = source.take(target.owners)
-    token = candidates.owners
-    pairs, link = np.unique(candidates.ids.astype(np.int64) * n_target + target.ids[token], return_inverse=True)
-    rows, columns = np.divmod(pairs, n_target)
+    token, width = candidates.owners, int(target.ids.max()) + 1
+    pairs, link = np.unique((candidates.ids.astype(np.int64) + 1) * width + target.ids[token], return_inverse=True)
+    rows, columns = np.divmod(pairs, width)
     table = np.ones(len(pairs))
     for _ in range(rounds):
         weights = table[link]
         counts = np.bincount(link, weights / np.bincount(token, weights)[token])
         table = counts / np.bincount(rows, counts)[rows]
-    kept = (table > 0.01) & (rows < n_source)
+    return rows - 1, columns, table, link, token
+
+
+def translation_table(source: Ragged, target: Ragged, n_source: int, n_target: int) -> "csr_array":
+    """(n_source, n_target): P(target piece | source piece), where it is over 1%."""
+    from scipy.sparse import csr_array
+
+    rows, columns, table, _, _ = _model_1(source, target, rounds=8)
+    kept = (table > 0.01) & (rows >= 0)
     return csr_array((table[kept], (rows[kept], columns[kept])), shape=(n_source, n_target))
+
+
+def alignment_cost(source: Ragged, target: Ragged) -> float:
+    """The mean over target tokens of minus the log-probability of the best link. Lower is easier to align."""
+    *_, table, link, token = _model_1(source, target, rounds=5)
+    return float(-np.log(np.maximum.reduceat(table[link], np.flatnonzero(np.diff(token, prepend=-1)))).mean())
 
 
 def friendship(source: Language, auxiliary: Language) -> dict[str, float]:

@@ -5,6 +5,7 @@ import math
 import zlib
 from collections import Counter
 from collections.abc import Sequence, Set
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,8 @@ from covocab.records import Overlap
 from covocab.storage import digest
 from covocab.suite import MAX_VOCABULARY
 from covocab.vocabulary.rows import SPECIALS
+
+Token = TypeVar("Token", str, int)
 
 
 def describe_overlap(ranking: Sequence[str], shared: Set[str], tokens: int, merged: int) -> Overlap:
@@ -46,7 +49,7 @@ def overlap_of_overlaps(first: Overlap, second: Overlap) -> tuple[int, list[str]
     return count, [token for token in first.commonest if token in second.commonest]
 
 
-def literal_predictors(first: Counter[str], second: Counter[str]) -> dict[str, float]:
+def literal_predictors(first: Counter[Token], second: Counter[Token]) -> dict[str, float]:
     """Type overlap (Jaccard), shared frequency mass, and Jensen-Shannon divergence in bits."""
     common = sorted(first.keys() & second.keys())
     totals = first.total(), second.total()

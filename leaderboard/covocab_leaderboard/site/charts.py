@@ -87,7 +87,7 @@ def curves(rows: Sequence[Row]) -> Spec | None:
     if not rows:
         return None
     legend = {"orient": "top", "columns": 3, "symbolType": "stroke", "symbolSize": 400}
-    encoding = {"x": _number("update", "Update"), "y": _number("bpc", "Validation bpc ↓", scale={"zero": False})}
+    encoding: Spec = {"x": _number("update", "Update"), "y": _number("bpc", "Validation bpc ↓", scale={"zero": False})}
     encoding["color"] = _name("regime", scale={"range": _COLOURS}, legend=legend)
     encoding |= {"strokeDash": _name("regime", legend=legend), "tooltip": _tips(["regime"], ["update", "bpc"])}
     mark = {"type": "line", "strokeWidth": 2.5}
@@ -124,7 +124,9 @@ def heat_map(rows: Sequence[Row], down: str, across: str, value: str, diverging:
     ]
     step = 28 if few else 16
     area = [{"calculate": "datum.value", "as": "area"}]
-    squares = [{"transform": area, "mark": {"type": "square", "opacity": 1}, "encoding": {"color": colour, "size": size}}]
+    squares = [
+        {"transform": area, "mark": {"type": "square", "opacity": 1}, "encoding": {"color": colour, "size": size}}
+    ]
     return _chart(
         rows, encoding=encoding, layer=layers if few else squares, height=step * len({row["row"] for row in rows})
     )

@@ -1,0 +1,82 @@
+"""Check transfer cases, and run one from its data to its record."""
+
+import datetime
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+import torch
+
+from covocab.errors import InputError
+from covocab.interruption import Stop
+from covocab.records import FORMAT
+from covocab.transfer import finetune, probe
+from covocab.transfer.cases import Grid, TransferCase
+from covocab.transfer.encoding import reader
+from covocab.transfer.features import features
+from covocab.transfer.predictors import transfer_predictors, user_predictors
+from covocab.transfer.records import TransferRecord, percent
+from covocab.transfer.scoring import count_blocks
+from covocab.translation.device import claim, describe
+
+
+def prepare(cases: Sequence[TransferCase]) -> None:
+    """Read all data and find every model, so that bad input stops a run before any training."""
+    for grid in dict.fromkeys(case.grid for case in cases):
+        _check_data(grid)
+        reader(grid.encoder)
+
+
+def _check_data(grid: Grid) -> None:
+    task, owners = grid.task, {}
+    for role, needed in {"train": ["train", *["valid"] * (grid.suite.mode == "finetune")], "test": ["test"]}.items():
+        for language in task.chosen(role):
+            for name in set(needed) - grid.data(language).keys():
+                raise InputError(f"task {grid.task_name}: {language} has no `{name}` sentences.")
+            for sentence in grid.data(language)[role].sentences if task.parallel else ():
+                if role == "train":
+                    owners[sentence.id] = language
+                elif sentence.id in owners:
+                    raise InputError(
+                        f"task {grid.task_name}: the sentence {sentence.id!r} is in the training set of "
+                        f"{owners[sentence.id]} and the test set of {language}. Parallel text needs one split."
+                    )
+    known = {label for language in task.chosen("train") for label in grid.data(language)["train"].labels}
+    for language in task.chosen("test"):
+        if not known & {*(labels := grid.data(language)["test"].labels)}:
+            raise InputError(f"task {grid.task_name}: no source has any label of {language}, such as {labels[0]!r}.")
+
+
+def train_and_score(case: TransferCase, device: torch.device, stop: Stop) -> TransferRecord:
+    claim(device)
+    grid, start = case.grid, time.perf_counter()
+    train, test = grid.data(case.source)["train"], grid.data(case.target)["test"]
+    names = [name for name, _ in Counter(train.labels).most_common()]
+    labels = list(map({name: number for number, name in enumerate(names)}.__getitem__, train.labels))
+    if grid.suite.mode == "probe":
+        answers = probe.predict(case, labels, device)
+    else:
+        answers = finetune.predict(case, names, labels, device, stop)
+    blocks = count_blocks(grid.task.type, test.sentences, [names[answer] for answer in answers])
+    predictors = {}
+    if case.source != case.target and "train" in grid.data(case.target):
+        source, target = (features(grid, language, "train", device) for language in (case.source, case.target))
+        predictors = transfer_predictors(source, target, grid.task.parallel, grid.task.type != "classification")
+        predictors |= user_predictors(grid.predictors, source, target)
+    return TransferRecord.model_validate(
+        case.labels()
+        | {
+            "format": FORMAT,
+            "kind": "transfer",
+            "id": case.id,
+            "definition": case.definition,
+            "score": percent(blocks),
+            "majority": round(percent(count_blocks(grid.task.type, test.sentences, names[:1] * len(answers))), 4),
+            "blocks": blocks,
+            "predictors": predictors,
+            "lower": [name for name, predictor in grid.predictors.items() if predictor.lower],
+            "seconds": round(time.perf_counter() - start, 2),
+            "machine": describe(device, encoder=True),
+            "date": datetime.date.today(),
+        }
+    )
