@@ -27,6 +27,7 @@ nav:
       - Corpora: corpora.md
       - Submit a tokenizer: tokenizers.md
       - Regimes: regimes.md
+      - Encoders: encoders.md
       - GPUs and clusters: clusters.md
       - The paper's recipe: paper.md
       - Statistics: statistics.md

@@ -1,5 +1,9 @@
 """The project's commands: `nox -s bench | tests | lint | site | speed | gpu`."""
 
+import os
+import sys
+from pathlib import Path
+
 import nox
 
 nox.options.sessions = ["lint", "tests"]
@@ -41,3 +45,22 @@ def site(session: nox.Session) -> None:
     """Build the manual and the leaderboard in ./site."""
     install(session)
     session.run("covocab", "site", *session.posargs)
+
+
+@nox.session
+def speed(session: nox.Session) -> None:
+    """Time us beside the peers, which get an environment of their own, and write results/speed.json."""
+    install(session)
+    peers = session.cache_dir / "peers"
+    session.run("python", "-m", "venv", str(peers))
+    pip = [str(peers / "bin" / "python"), "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt"]
+    session.run(*pip, "--requirement", "bench/speed/requirements.txt", external=True)
+    session.run(*pip, "--no-deps", "eole==0.6.4", external=True)
+    session.run("python", "-m", "speed", pip[0], *session.posargs)
+
+
+@nox.session(venv_backend="none")
+def gpu(session: nox.Session) -> None:
+    """Check and time a GPU, offline. Uses this Python, so that the machine's own build of PyTorch is the one tried."""
+    path = os.pathsep.join(str(Path(folder).absolute()) for folder in ("bench", "leaderboard"))
+    session.run(sys.executable, "-m", "speed.gpu", *session.posargs, env={"PYTHONPATH": path})

@@ -5,6 +5,7 @@ from pathlib import Path
 import sacrebleu
 
 from covocab.cases import Case, load_cases
+from covocab.transfer.cases import Grid, load_transfer_cases
 from covocab.translation.arm import prepare
 
 SUITE = Path(__file__).with_name("multi30k.toml")
@@ -12,6 +13,10 @@ SUITE = Path(__file__).with_name("multi30k.toml")
 
 def multi30k() -> Case:
     return load_cases(SUITE)[0]
+
+
+def topics() -> Grid:
+    return load_transfer_cases(SUITE.with_name("encoders.toml"))[0].grid
 
 
 def write_data(folder: Path) -> None:

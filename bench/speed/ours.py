@@ -14,6 +14,8 @@ from covocab.metrics import score
 from covocab.ragged import Ragged
 from covocab.recipe import Recipe, preset
 from covocab.records import METRICS
+from covocab.transfer.encoding import reader
+from covocab.transfer.features import frozen
 from covocab.translation.arm import prepare
 from covocab.translation.device import claim
 from covocab.translation.model import Transformer
@@ -22,7 +24,7 @@ from covocab.translation.search import translate
 from covocab.translation.training import Training
 from covocab_leaderboard.stats.result import t_result
 from covocab_leaderboard.stats.seeds import sentence_variance, without_each_block
-from speed.data import multi30k
+from speed.data import multi30k, topics
 
 
 def operations(recipe: Recipe, source: float, target: float, vocabulary: int) -> float:
@@ -86,10 +88,22 @@ def score_systems(references: list[str], systems: list[list[str]]) -> dict[str, 
     return {"seconds": time.perf_counter() - start, "scores": scores}
 
 
+def encode() -> dict[str, float]:
+    grid = topics()
+    own, sentences = reader(grid.encoder), grid.data("de")["test"].sentences
+    model = frozen(own, torch.device("cpu"))
+    for _ in range(2):
+        start = time.perf_counter()
+        list(own.in_batches(model, own.cut(sentences)))
+    return {"rate": len(sentences) / (time.perf_counter() - start)}
+
+
 def run(job: dict[str, Any]) -> dict[str, Any]:
     claim(torch.device("cpu"))
     if job["task"] == "throughput":
         return throughput(job)
+    if job["task"] == "encode":
+        return encode()
     if job["task"] == "score":
         return score_systems(*json.loads(Path(job["data"], "systems.json").read_bytes()))
     arm, weights = prepare(multi30k()), Path(job["data"], "model.safetensors")

@@ -10,9 +10,15 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import fmean, median
 from tempfile import TemporaryDirectory
+from typing import Any
+
+import torch
 
 from covocab.cases import load_cases
-from speed.data import validation_chrf
+from covocab.storage import cache_folder
+from covocab.transfer.models import model_folder
+from covocab.translation.device import precision
+from speed.data import topics, validation_chrf
 from speed.export import export
 from speed.harness import CORES, Harness, Job, Row, row
 
@@ -20,7 +26,7 @@ SMALL: Job = {"task": "throughput", "vocabulary": 4000, "tokens": 2048, "dropout
 THROUGHPUT: dict[str, tuple[float, list[Job]]] = {
     "marian": (2, [{"options": "--transformer-dropout 0.1 --label-smoothing 0.1", "warm": 5, "updates": 20}]),
     "eole": (2, [{"updates": 25}]),
-    "transformers": (1.5, [{"precision": precision, "updates": 30} for precision in ("float32", "bfloat16")]),
+    "transformers": (1.5, [{"precision": kind, "multiple": 8, "updates": 30} for kind in ("float32", "bfloat16")]),
 }
 TARGET_CHRF = 40
 QUALITY: dict[str, Job] = {}
@@ -116,6 +122,45 @@ def scoring(harness: Harness) -> Iterator[Row]:
     )
 
 
+def _from_cold(suite: Path, *report_options: str) -> tuple[float, Any]:
+    """The seconds of `covocab run` with nothing in the cache but downloads, and its report."""
+    with TemporaryDirectory() as work:
+        Path(work, "downloads").symlink_to(cache_folder() / "downloads")
+
+        def covocab(*arguments: object) -> bytes:
+            command, environment = [sys.executable, "-m", "covocab", *map(str, arguments)], {"COVOCAB_CACHE": work}
+            return subprocess.run(
+                command, cwd=work, env=os.environ | environment, check=True, capture_output=True
+            ).stdout
+
+        start = time.perf_counter()
+        covocab("run", suite, "-n", CORES, "--device", "cpu")
+        return time.perf_counter() - start, json.loads(covocab("report", "--format", "json", *report_options))
+
+
+def encoders(harness: Harness) -> Iterator[Row]:
+    grid = topics()
+    rows = {
+        code: {name: [(s.units[0], s.labels[0]) for s in grid.data(code)[name].sentences] for name in ("train", "test")}
+        for code in grid.task.chosen("train")
+    }
+    (harness.folder / "topics.json").write_text(json.dumps(rows))
+    job = {"model": str(model_folder(grid.encoder)), "layer": grid.encoder.layer, "cores": CORES}
+    job["precision"] = precision(torch.device("cpu"), large=True)
+    rates = [harness.on_every_core(side, job | {"task": "encode"}, "rate") for side in ("covocab", "encoders") * 2]
+    yield row("Encoding", "sentence-transformers", 1.2, max(rates[::2]), max(rates[1::2]), "sentences/s")
+    seconds, report = _from_cold(Path(__file__).with_name("encoders.toml"))
+    start = time.perf_counter()
+    (theirs,) = harness.run("encoders", [job | {"task": "grid"}])
+    scores = {
+        "our_accuracy": fmean(pair["score"] for pair in report["transfers"]),
+        "their_accuracy": theirs["accuracy"],
+    }
+    yield row(
+        "A grid of 4 languages", "transformers, scikit-learn", 2, seconds, time.perf_counter() - start, "s", **scores
+    )
+
+
 def study(harness: Harness) -> Iterator[Row]:
     """Both sides start from the same plain files and an empty cache."""
     template, seeds = Path(__file__).with_name("study.toml"), [1, 2, 3] if harness.long else [1]
@@ -141,17 +186,8 @@ def study(harness: Harness) -> Iterator[Row]:
         f'tokenizer_text.{language} = {{ source = "learn.de", target = "learn.en" }}' for language in ("de", "en")
     ]
     (folder / "study.toml").write_text("\n".join(lines))
-    with TemporaryDirectory() as work:
-
-        def covocab(*arguments: object) -> bytes:
-            command = [sys.executable, "-m", "covocab", *map(str, arguments)]
-            environment = os.environ | {"COVOCAB_CACHE": work}
-            return subprocess.run(command, cwd=work, env=environment, check=True, capture_output=True).stdout
-
-        start = time.perf_counter()
-        covocab("run", folder / "study.toml", "-n", CORES, "--device", "cpu")
-        seconds = time.perf_counter() - start
-        scores = json.loads(covocab("report", "--validation", "--format", "json"))["scores"]
+    seconds, report = _from_cold(folder / "study.toml", "--validation")
+    scores = report["scores"]
     start = time.perf_counter()
     (theirs,) = harness.run("scripts", [STUDY | {"task": "study", "seeds": seeds, "cores": CORES}])
     chrf = {"our_chrf": fmean(one["mean"] for one in scores if one["metric"] == "chrf"), "their_chrf": theirs["chrf"]}
@@ -159,5 +195,5 @@ def study(harness: Harness) -> Iterator[Row]:
 
 
 WORKS: dict[str, Callable[[Harness], Iterator[Row]]] = {
-    work.__name__: work for work in (study, quality, training, decoding, scoring)
+    work.__name__: work for work in (study, quality, training, decoding, scoring, encoders)
 }

@@ -66,6 +66,10 @@ class Grid:
         stated = {name for record in self.records for name in record.lower}
         return stated | set(filter(lower_by_name, set(self.predictors) - own))
 
+    @cached_property
+    def overall(self) -> Correlation:
+        return self.correlation()
+
     def correlation(self, same_script: bool | None = None) -> Correlation:
         """Over all pairs of different languages, or over those that do or do not share a script."""
         rows = [row for row in self.across if same_script is None or row.get("same_script") == same_script]
@@ -96,7 +100,7 @@ class Grid:
                     rows.append({"target": target, "best": best, "predictor": name, "pick": pick, "loss": loss})
         columns = [text("Target", "target"), text("Best sources", "best"), text("Predictor", "predictor")]
         columns += [text("Its pick", "pick"), number("Loss ↓", "loss", 1)]
-        note = f"Loss: the best source's {self.metric} minus the pick's. The best is chosen on the test set, so it flatters."
+        note = f"Loss: the best source's {self.metric} minus the pick's. The best is known only in hindsight."
         return tabulate("picks", "Sources for a target", rows, columns, note)
 
 

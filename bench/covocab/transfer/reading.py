@@ -17,6 +17,8 @@ from covocab.textfiles import read_lines
 from covocab.transfer.suite import Data, Task
 
 _ENTITY_TAG = re.compile(r"O|[BI]-\S+")
+# A line that starts with # is a comment, unless the # is a word: then a tab follows it, or a tag ends the line.
+_NO_WORD = re.compile(rf"-DOCSTART-|# [\w. ]+ = |#(?!\S*\t|.* ({_ENTITY_TAG.pattern})\s*$)")
 
 
 class Sentence(NamedTuple):
@@ -101,7 +103,7 @@ def _iob2(name: str, block: list[tuple[int, str]]) -> Sentence:
     rows = [
         (number, line.rstrip().split("\t") if "\t" in line.strip() else line.split())
         for number, line in block
-        if not re.match(r"-DOCSTART-|#(?!\S*\t|\S* (\S+ )*(O|[BI]-\S+)\s*$)", line)
+        if not _NO_WORD.match(line)
     ]
     numbered = all(len(cells) > 2 and cells[0] == str(place) for place, (_, cells) in enumerate(rows, 1))
     for number, cells in rows:

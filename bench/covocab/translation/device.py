@@ -33,7 +33,7 @@ def precision(device: torch.device, large: bool = False) -> Literal["float32", "
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = large and bool(torch.cpu._is_avx512_bf16_supported())
+        native = large and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return "bfloat16" if native else "float32"
 
 

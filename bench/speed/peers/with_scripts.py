@@ -17,7 +17,7 @@ from with_marian import train, translate
 def study(job: Job, data: Path) -> Job:
     models = {}
     for language in ("de", "nl", "en"):
-        settings = {"model_type": "bpe", "vocab_size": 2000, "character_coverage": 0.995, "byte_fallback": True}
+        settings: Job = {"model_type": "bpe", "vocab_size": 2000, "character_coverage": 0.995, "byte_fallback": True}
         sentencepiece.SentencePieceTrainer.train(
             input=data / f"learn.{language}", model_prefix=language, minloglevel=2, **settings
         )

@@ -51,6 +51,8 @@ def new_model(job: Job, size: int) -> Any:
     torch.manual_seed(job["seed"])
     settings = shape(job, size) | {"tie_word_embeddings": False, "attn_implementation": job.get("attention", "eager")}
     model = transformers.M2M100ForConditionalGeneration(transformers.M2M100Config(**settings))
+    rows = job.get("target_vocabulary", size)
+    model.model.decoder.embed_tokens.weight = torch.nn.Parameter(model.model.decoder.embed_tokens.weight[:rows].clone())
     model.lm_head.weight = model.model.decoder.embed_tokens.weight
     for name, parameter in model.named_parameters():
         if parameter.ndim == 2 and ".layers." in name:

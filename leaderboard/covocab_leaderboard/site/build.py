@@ -10,16 +10,19 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from covocab.errors import InputError
+from covocab.records import Record
 from covocab.storage import bundled, cached
-from covocab.store import dump_records
+from covocab.store import AnyRecord, dump_records
 from covocab_leaderboard.checks import load, same_run
 from covocab_leaderboard.correlation import across_auxiliaries
+from covocab_leaderboard.grids import grids
 from covocab_leaderboard.report import reports
 from covocab_leaderboard.saved import load_saved
 from covocab_leaderboard.site.board import Board, slug
 from covocab_leaderboard.site.correlations import add_correlations
 from covocab_leaderboard.site.examples import examples_page
 from covocab_leaderboard.site.front import front_page
+from covocab_leaderboard.site.grid_pages import grid_pages
 from covocab_leaderboard.site.page import Page, link, safe
 from covocab_leaderboard.site.paper import unrun_page
 from covocab_leaderboard.site.suite_page import records_page, suite_page
@@ -35,8 +38,13 @@ def build(folders: Sequence[Path], out: Path, gap: float = 50, show_text: bool =
     """folders: the user's own results. Returns the front page."""
     if out.exists() and not (out / MANIFEST).exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} holds files that covocab did not put there. Choose another folder with --out.")
-    boards = _boards(folders)
-    pages = [front_page(boards), *(page for board in boards for page in _pages(board, folders, gap, show_text))]
+    records, own = _gather(folders)
+    translations = group((record for record in records if isinstance(record, Record)), lambda record: record.suite)
+    boards = [Board(report, translations[report.suite], own) for report in reports(studies(records))]
+    transfers = group(grids(records), lambda grid: grid.suite)
+    pages = [front_page(boards, transfers, own)]
+    pages += [page for board in boards for page in _pages(board, folders, gap, show_text)]
+    pages += [page for found in transfers.values() for page in grid_pages(found, own)]
     if not any(board.report.suite == "paper" for board in boards):
         pages.append(unrun_page())
     for name, found in {name: found for folder in folders for name, found in load_saved(folder).items()}.items():
@@ -48,8 +56,9 @@ def build(folders: Sequence[Path], out: Path, gap: float = 50, show_text: bool =
         for page in pages:
             path = (site / page.path).with_suffix(".html")
             path.write_text(page.filled(path.read_text(encoding="utf-8")), encoding="utf-8")
-        for board in boards:
-            (site / "records" / f"{board.slug}.jsonl").write_text(dump_records(board.records))
+        for (kind, suite), members in group(records, lambda record: (record.kind, record.suite)).items():
+            folder = site / ("records" if kind == "translation" else "transfer")
+            (folder / f"{slug(suite)}.jsonl").write_text(dump_records(members))
         _install(site, out)
     return out / "index.html"
 
@@ -58,14 +67,13 @@ def published_folders() -> list[Path]:
     return [bundled("leaderboard/records"), Path("leaderboard/records")]
 
 
-def _boards(folders: Sequence[Path]) -> list[Board]:
+def _gather(folders: Sequence[Path]) -> tuple[list[AnyRecord], set[int]]:
+    """All records, and the `id()` of those that are the user's and not published."""
     places = [path for path in published_folders() if path.is_dir()]
     published = {same_run(record): record for record in load(places).valid()}
     own = {same_run(record): record for record in load(folders).valid()}
     fresh = [record for key, record in own.items() if key not in published or published[key].blocks != record.blocks]
-    records, marked = [*published.values(), *fresh], set(map(id, fresh))
-    by_suite = group(records, lambda record: record.suite)
-    return [Board(report, by_suite[report.suite], marked) for report in reports(studies(records))]
+    return [*published.values(), *fresh], set(map(id, fresh))
 
 
 def _pages(board: Board, folders: Sequence[Path], gap: float, show_text: bool) -> Iterator[Page]:
@@ -114,7 +122,7 @@ def _run_mkdocs(docs: Path, site: Path, pages: Sequence[Page]) -> None:
         "extra_javascript": ["assets/vega.js", "assets/site.js"],
     }
     config = load_config(str(bundled("mkdocs.yml")), docs_dir=str(docs), site_dir=str(site), **assets)
-    sections = {"Leaderboard": menu("suites/"), "Correlations": menu("correlations/", "tables/")}
+    sections = {"Leaderboard": menu("suites/") + menu("transfer/"), "Correlations": menu("correlations/", "tables/")}
     config.nav = [
         {"The answer": "index.md"},
         *({name: items} for name, items in sections.items() if items),

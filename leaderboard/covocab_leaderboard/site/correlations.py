@@ -1,6 +1,6 @@
 """A page of correlations: which predictor explains a score."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from covocab_leaderboard.table import Row, Table, signed
 MAX_POINTS = 5000
 
 
-def add_correlations(page: Page, found: Sequence[Correlation]) -> Page:
+def add_correlations(page: Page, found: Sequence[Correlation], heat_map: bool = True) -> Page:
     for one in found:
         level = 2 + (len(found) > 1)
         if len(found) > 1:
@@ -30,8 +30,9 @@ def add_correlations(page: Page, found: Sequence[Correlation]) -> Page:
                 page.table(one.differences)
         page.heading("The data", level)
         page.chart(charts.scatter(_scatter(one), one.score), f"{one.score} against each predictor.")
-        if one.dependent and len(one.data.columns[one.score]) <= 4 * MAX_POINTS:
-            page.chart(charts.heat_map(_grid(one), "Source", "Target", one.score), f"{one.score} for each pair.")
+        if heat_map and one.dependent and len(scores := one.data.columns[one.score]) <= 4 * MAX_POINTS:
+            cells = heat_cells(zip(one.data.sources or (), one.data.targets or (), scores.tolist(), strict=True))
+            page.chart(charts.heat_map(cells, "Source", "Target", one.score), f"{one.score} for each pair.")
         if one.choices.cells:
             page.heading("Choosing a source", level)
             page.table(one.choices)
@@ -72,8 +73,7 @@ def _scatter(one: Correlation) -> list[Row]:
     return rows
 
 
-def _grid(one: Correlation) -> list[Row]:
-    cells = zip(one.data.sources or (), one.data.targets or (), one.data.columns[one.score].tolist(), strict=True)
+def heat_cells(cells: Iterable[tuple[str, str, float]]) -> list[Row]:
     return [
         {"row": source, "column": target, "value": value, "text": f"{value:.3g}"}
         for source, target, value in cells

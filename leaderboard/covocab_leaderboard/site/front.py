@@ -1,17 +1,19 @@
 """The front page: the question, and the answer that the records give."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
+from covocab_leaderboard.grids import Grid
 from covocab_leaderboard.report import UNDECIDED
 from covocab_leaderboard.site import charts
-from covocab_leaderboard.site.board import OWN, Board
+from covocab_leaderboard.site.board import OWN, Board, slug
+from covocab_leaderboard.site.grid_pages import origin
 from covocab_leaderboard.site.page import Page, link, safe
 from covocab_leaderboard.table import Row, signed
 
 AXIS = "Joint minus disjoint, bpc (below 0: sharing helps)"
 
 
-def front_page(boards: Sequence[Board]) -> Page:
+def front_page(boards: Sequence[Board], transfers: Mapping[str, Sequence[Grid]], own: Collection[int]) -> Page:
     page = Page("index.md", "How much of cross-lingual transfer comes from shared vocabulary?")
     ranked = sorted((board for board in boards if board.report.deltas["bpc"].data), key=_weight, reverse=True)
     page.text(answer(ranked[0]) if ranked else "No records compare joint and disjoint vocabularies yet.", "answer")
@@ -35,6 +37,11 @@ def front_page(boards: Sequence[Board]) -> Page:
         f"{sum(len(arm.records) for arm in board.report.arms):,} runs"
         f"{' on invented languages' * board.report.invented}, {safe(board.origin())}</li>"
         for board in boards
+    ]
+    items += [
+        f"<li>{link(suite, f'transfer/{slug(suite)}.html')}: what predicts an encoder's transfer, from "
+        f"{sum(len(grid.across) for grid in found):,} pairs of languages, {origin(found, own)}</li>"
+        for suite, found in transfers.items()
     ]
     if not any(board.report.suite == "paper" for board in boards):
         items.append(f"<li>{link('paper', 'suites/paper.html')}: no runs yet</li>")

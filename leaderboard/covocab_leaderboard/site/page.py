@@ -62,8 +62,8 @@ class Page:
             plot = f'<div role="img" aria-label="{safe(caption)}"></div>'
             self.html(f'<div class="chart">{plot}{_data(spec)}<p class="caption">{safe(caption)}</p></div>')
 
-    def table(self, table: Table) -> None:
-        """A row whose data has an `anchor` can be picked out by the address."""
+    def table(self, table: Table, choose: str = "") -> None:
+        """A row whose data has an `anchor` can be picked out by the address. choose: a menu on the first column."""
         if not table.cells:
             return
         aligned = [' class="number"' if table.numeric(column) else "" for column in range(len(table.headers))]
@@ -88,6 +88,11 @@ class Page:
         head += '<th scope="col"><button>From</button></th>' if marked else ""
         files = _data({"name": table.name, "csv": as_csv([table]), "tex": as_latex([table])})
         tools = '<input type="search" placeholder="Filter rows" aria-label="Filter rows">'
+        if choose:
+            options = "".join(
+                f"<option>{safe(name)}</option>" for name in dict.fromkeys(r[0].text for r in table.cells)
+            )
+            tools = f"<label>{safe(choose)} <select>{options}</select></label>{tools}"
         tools += '<button data-file="csv">CSV</button><button data-file="tex">LaTeX</button>'
         self.html(
             f'<div class="results"><div class="tools">{tools}</div><div class="scroll" tabindex="0">'

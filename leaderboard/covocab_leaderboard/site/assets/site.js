@@ -28,18 +28,21 @@
   for (const block of document.querySelectorAll(".results")) {
     const body = block.querySelector("tbody");
     const input = block.querySelector("input");
+    const menu = block.querySelector("select");
     const filter = () => {
       const words = input.value.toLowerCase().split(/\s+/).filter(Boolean);
       const arms = /^#[0-9a-f+]{10,}$/.test(location.hash) ? location.hash.slice(1).split("+") : null;
       for (const row of body.rows) {
         const cells = [...row.cells].map((cell) => " " + cell.textContent.toLowerCase());
         const matches = words.every((word) => cells.some((cell) => cell.includes(" " + word)));
-        row.hidden = !matches || Boolean(arms && row.dataset.arm && !arms.includes(row.dataset.arm));
+        const chosen = !menu || row.cells[0].textContent === menu.selectedOptions[0].textContent;
+        row.hidden = !matches || !chosen || Boolean(arms && row.dataset.arm && !arms.includes(row.dataset.arm));
       }
       for (const note of document.querySelectorAll(".picked")) note.hidden = !arms;
     };
     input.addEventListener("input", filter);
-    if (body.querySelector("[data-arm]")) {
+    menu?.addEventListener("change", filter);
+    if (menu || body.querySelector("[data-arm]")) {
       addEventListener("hashchange", filter);
       filter();
     }

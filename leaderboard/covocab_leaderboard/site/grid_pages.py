@@ -1,0 +1,81 @@
+"""The pages of a transfer suite: an overview, and one page for each model and task."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from covocab_leaderboard.grids import Grid, overview
+from covocab_leaderboard.site import charts
+from covocab_leaderboard.site.board import OWN, PUBLISHED, slug
+from covocab_leaderboard.site.correlations import add_correlations, heat_cells
+from covocab_leaderboard.site.page import Page, link, safe
+from covocab_leaderboard.studies import group
+from covocab_leaderboard.table import Row, number, signed, tabulate, text
+
+LEAST_PAIRS = 4
+
+
+def origin(found: Sequence[Grid], own: Collection[int]) -> str:
+    return " and ".join(sorted({OWN if id(record) in own else PUBLISHED for grid in found for record in grid.records}))
+
+
+def grid_pages(found: Sequence[Grid], own: Collection[int]) -> Iterator[Page]:
+    """found: the grids of one suite. own: the `id()` of each record that is the user's."""
+    name = slug(found[0].suite)
+    page = Page(f"transfer/{name}.md", found[0].suite)
+    page.html(
+        "<p>A pretrained encoder learns a task in one language and is tested in another. "
+        f"{link('Encoders', '../encoders.html')} defines the predictors. "
+        f"The records ({origin(found, own)}) are here as {link('JSON Lines', f'{name}.jsonl')}.</p>"
+    )
+    for mode, alike in group(found, lambda grid: grid.mode).items():
+        page.heading("Linear probes" if mode == "probe" else "Fine-tuning")
+        page.table(overview(alike))
+        items = []
+        for grid in alike:
+            inner = _grid_page(grid, own)
+            address = "../" + inner.path.removesuffix(".md") + ".html"
+            items.append(f"<li>{link(f'{grid.task}, {grid.model}', address)}. {safe(_finding(grid))}</li>")
+            yield inner
+        page.html(f"<ul>{''.join(items)}</ul>")
+    yield page
+
+
+def _finding(grid: Grid) -> str:
+    if len(grid.across) < LEAST_PAIRS:
+        return "Too few pairs for a correlation."
+    rows = [row for row in grid.overall.correlations.data if row["rho"] is not None]
+
+    def told(row: Row) -> str:
+        interval = "" if row["low"] is None else f", 95% interval {signed(row['low'], 2)} to {signed(row['high'], 2)}"
+        return f"{row['predictor']} (ρ = {signed(row['rho'], 2)}{interval})"
+
+    overlap = [f" Token overlap: {told(row)}." for row in rows[1:] if row["predictor"] == "type_overlap"]
+    return f"The highest correlation is that of {told(rows[0])}.{''.join(overlap)}" if rows else ""
+
+
+def _grid_page(grid: Grid, own: Collection[int]) -> Page:
+    title = f"{grid.task}, {grid.model}, {grid.mode}"
+    page = Page(f"grids/{slug(f'{grid.suite}-{grid.task}-{grid.model}-{grid.mode}')}.md", title)
+    page.text(_finding(grid), "answer")
+    back = link(f"Back to {grid.suite}", f"../transfer/{slug(grid.suite)}.html")
+    page.html(f"<p>{back}. {safe(grid.records[0].hub or 'A model in a folder')}; {origin([grid], own)}.</p>")
+    page.heading("Scores")
+    cells = heat_cells((row["source"], row["target"], row["score"]) for row in grid.rows)
+    page.chart(charts.heat_map(cells, "Source", "Target", grid.metric), f"{grid.metric} in percent; higher is better.")
+    rows = [
+        {key: row[key] for key in ("source", "target", "score", "majority", "n")}
+        | {"ids": " ".join(record.id for record in records), "origin": OWN if id(records[0]) in own else PUBLISHED}
+        for row, records in zip(grid.rows, grid.pairs.values(), strict=True)
+    ]
+    columns = [text("Source", "source"), text("Target", "target"), number(f"{grid.metric} ↑", "score", 1)]
+    columns += [number("Majority class", "majority", 1), number("Seeds", "n"), text("From", "origin")]
+    with page.folded("Every pair and its records"):
+        page.table(tabulate("pairs", title, rows, [*columns, text("Records", "ids")], "Means over seeds."))
+    if len(grid.across) >= LEAST_PAIRS:
+        add_correlations(page, [grid.overall], heat_map=False)
+        page.heading("The best sources for a target", 3)
+        page.table(grid.picks, choose="Target")
+        for same, heading in ((True, "Pairs in one script"), (False, "Pairs across scripts")):
+            if len((part := grid.correlation(same)).data.sources or ()) >= LEAST_PAIRS:
+                page.heading(heading)
+                page.table(part.correlations)
+    return page
