@@ -1,0 +1,60 @@
+"""The manual's examples, run as they are written."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+from covocab.cases import load_cases
+from covocab.kinds import load_any_cases
+from covocab.recipe import Recipe
+from covocab.suite import Suite
+from covocab.translation.arm import prepare
+from covocab.vocabulary.regimes import REGIMES
+from support import ROOT, write_suite
+
+
+def page(name):
+    return (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8")
+
+
+def blocks(name, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page(name))
+
+
+def follow(cli, name):
+    return [cli(*shlex.split(line)[1:]).out for block in blocks(name, "sh") for line in block.splitlines()]
+
+
+def test_a_tokenizer_goes_from_the_page_to_the_leaderboard(cli, monkeypatch):
+    monkeypatch.setattr("covocab_leaderboard.site.build.published_folders", list)
+    Path("suites/tokenizers").mkdir(parents=True)
+    Path("suites/tokenizers/chunks.py").write_text(blocks("tokenizers", "python")[0], encoding="utf-8")
+    checked, ran, published, valid = follow(cli, "tokenizers")
+    assert "To submit" not in checked and "joint minus disjoint" in ran
+    assert "2 records were added" in published and "2 records are valid" in valid
+    assert "chunks" in Path("site/suites/quick.html").read_text(encoding="utf-8")
+    assert json.loads(Path("leaderboard/records/quick.jsonl").read_text().splitlines()[0])["tokenizer"]["author"] == "Your name"
+
+
+def test_the_example_suite_regime_and_expression(cli):
+    write_suite()
+    Path("mine.toml").write_text(blocks("suites", "toml")[0])
+    assert "has 16 cases" in cli("check", "mine.toml").out
+    Path("long.py").write_text(blocks("regimes", "python")[0])
+    overlap = prepare(load_cases(write_suite(regimes='[{ name = "long.py", least = 4 }]'))[0]).vocabulary.overlap
+    assert min(map(len, overlap.commonest)) == 4
+    assert "2 missing" in follow(cli, "commands")[0]
+
+
+def test_the_example_transfer_suite_and_predictor():
+    Path("novelty.py").write_text(blocks("encoders", "python")[0])
+    Path("mine.toml").write_text('predictors = ["novelty.py"]\n' + blocks("encoders", "toml")[0])
+    cases = {case.name: case for case in load_any_cases(Path("mine.toml"))}
+    assert len(cases) == 2 * 21 + 2 and cases["xlmr-pos-from_de-to_sv-seed1"].grid.predictors["novelty"].lower
+
+
+def test_every_key_and_regime_is_documented():
+    keys = Recipe.model_fields.keys() | Suite.model_fields.keys() - {"description"}
+    assert [key for key in keys if not re.search(rf"(?m)(`|^){key}\b", page("suites"))] == []
+    assert [name for name in REGIMES if f"`{name}`" not in page("regimes")] == []
