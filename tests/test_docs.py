@@ -34,7 +34,10 @@ def test_a_tokenizer_goes_from_the_page_to_the_leaderboard(cli, monkeypatch):
     assert "To submit" not in checked and "joint minus disjoint" in ran
     assert "2 records were added" in published and "2 records are valid" in valid
     assert "chunks" in Path("site/suites/quick.html").read_text(encoding="utf-8")
-    assert json.loads(Path("leaderboard/records/quick.jsonl").read_text().splitlines()[0])["tokenizer"]["author"] == "Your name"
+    assert (
+        json.loads(Path("leaderboard/records/quick.jsonl").read_text().splitlines()[0])["tokenizer"]["author"]
+        == "Your name"
+    )
 
 
 def test_the_example_suite_regime_and_expression(cli):

@@ -1,11 +1,13 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
 import errno
+import gc
+import io
 import sys
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 from typer import Argument, Option
@@ -209,7 +211,7 @@ def check(
     from covocab.checking import check_suite_or_tokenizer
     from covocab_leaderboard import checks
 
-    if not (Path(path).is_dir() or path.endswith(".jsonl")):
+    if not (Path(path).is_dir() or path.lower().endswith(".jsonl")):
         print(check_suite_or_tokenizer(path, suite))
         return
     findings = checks.check([Path(path)])
@@ -290,6 +292,8 @@ def correlate(
 
 def main() -> None:
     """Exits with 2 for bad input and with 1 for a failed case."""
+    gc.set_threshold(50_000)  # records are many small lists, which the default would scan again and again
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     try:
         app(prog_name="covocab")
     except Interrupted as stopped:

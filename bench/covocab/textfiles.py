@@ -58,6 +58,8 @@ def stream_lines(stream: IO[bytes], name: str, limit: int = MAX_LINE_BYTES) -> I
     number = 0
     try:
         for number, raw in enumerate(iter(partial(stream.readline, limit + 2), b""), 1):
+            if number == 1 and not raw.endswith(b"\n") and b"\r" in raw.rstrip():
+                raise InputError(f"{name}: its lines end in CR alone, as on old Macs. Save it with LF or CRLF.")
             raw = raw.removesuffix(b"\n").removesuffix(b"\r")
             if len(raw) > limit:
                 raise InputError(f"{name}, line {number:,}: longer than the limit of {limit:,} bytes.")

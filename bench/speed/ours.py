@@ -34,7 +34,7 @@ def operations(recipe: Recipe, source: float, target: float, vocabulary: int) ->
 
 
 def matrix_rate() -> float:
-    """Operations a second of the fastest float32 product on this core, whichever library gives it."""
+    """Operations a second of the fastest float32 product on this core, in the library that is in use."""
     best = 0.0
     for rows, inner, columns in [(1024, 128, 512), (1024, 512, 512), (2048, 512, 2048)]:
         left, right, out = torch.randn(rows, inner), torch.randn(inner, columns), torch.empty(rows, columns)
@@ -100,6 +100,7 @@ def encode() -> dict[str, float]:
 
 def run(job: dict[str, Any]) -> dict[str, Any]:
     claim(torch.device("cpu"))
+    torch.backends.mkldnn.enabled = not job.get("default_library")  # type: ignore[assignment]
     if job["task"] == "throughput":
         return throughput(job)
     if job["task"] == "encode":

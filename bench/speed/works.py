@@ -29,8 +29,15 @@ THROUGHPUT: dict[str, tuple[float, list[Job]]] = {
     "transformers": (1.5, [{"precision": kind, "multiple": 8, "updates": 30} for kind in ("float32", "bfloat16")]),
 }
 TARGET_CHRF = 40
-QUALITY: dict[str, Job] = {}
-STUDY: Job = {}
+_OURS = {"dropout": 0, "label_smoothing": 0, "learning_rate": 0.02, "embedding_std": 0.06, "warmup": 20, "updates": 200}
+_ADAM = "--learn-rate 0.002 --lr-warmup 100 --lr-decay-inv-sqrt 100"
+QUALITY: dict[str, Job] = {
+    "covocab": {"recipe": _OURS},
+    "transformers": {"updates": 235, "rate": 0.02, "muon": 0.02, "precision": "bfloat16", "multiple": 8},
+    "marian": {"updates": 700, "options": _ADAM},
+    "eole": {"updates": 600, "rate": 0.004, "warmup": 60, "dropout": 0, "tied": True},
+}
+STUDY: Job = {"updates": 450, "tokens": 1024, "options": f"{_ADAM} --transformer-dropout 0.1 --label-smoothing 0.1"}
 
 
 def training(harness: Harness) -> Iterator[Row]:
@@ -49,6 +56,9 @@ def training(harness: Harness) -> Iterator[Row]:
     for peer, (goal, _) in THROUGHPUT.items():
         tried = [median(rates) for (name, _), rates in theirs.items() if name == peer]
         yield row("Training, SMALL", peer, goal, rate, max(tried), "tokens/s", by_setting=tried)
+    results = harness.run("covocab", [ours | {"updates": 24, "default_library": True}] * CORES)
+    rate, limit = (sum(one[key] for one in results) for key in ("rate", "limit"))
+    yield row("Training, SMALL, both without oneDNN", "float32 matrix-multiply limit", 0.75, rate, limit, "tokens/s")
     base = {"task": "throughput", "preset": "base", "vocabulary": 32_000, "warm": 2, "updates": 4}
     results = harness.run("covocab", [base | {"recipe": {"batch_tokens": 2048}}] * CORES)
     rate, limit = (sum(one[key] for one in results) for key in ("rate", "limit"))
@@ -56,10 +66,13 @@ def training(harness: Harness) -> Iterator[Row]:
 
 
 def quality(harness: Harness) -> Iterator[Row]:
-    """Each side has the fewest updates with which it reached the target in tuning. Three seeds check that it does."""
+    """Three seeds show what a fixed budget reaches. For a peer below the target, the ratio is a floor."""
     found = {}
     for side in list(QUALITY)[: None if harness.long else 2]:
-        results = harness.run(side, [QUALITY[side] | {"task": "quality", "seed": seed} for seed in (1, 2, 3)])
+        results = harness.run(
+            side,
+            [QUALITY[side] | {"task": "quality", "seed": seed, "tokens": 1024, "smoothing": 0} for seed in (1, 2, 3)],
+        )
         found[side] = (
             fmean(one["seconds"] for one in results),
             fmean(validation_chrf(one["translations"]) for one in results),

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -73,7 +74,7 @@ def _by_pair(
     for line, cells in rows:
         if not (cells.get("source") and cells.get("target")):
             raise InputError(f"{path}, line {line}: the source or the target is empty. Is it a total or a note?")
-    pairs = group(range(len(rows)), lambda i: (rows[i][1]["source"].casefold(), rows[i][1]["target"].casefold()))
+    pairs = group(range(len(rows)), lambda i: (_language(rows[i][1]["source"]), _language(rows[i][1]["target"])))
     if len({language for pair in pairs for language in pair}) > MAX_LANGUAGES:
         raise InputError(f"{path} has more than the limit of {MAX_LANGUAGES} languages.")
     kept = {pair: own for pair, own in sorted(pairs.items()) if pair[0] != pair[1]}
@@ -92,6 +93,10 @@ def _by_pair(
     return Measurements(
         name, dict(zip(columns, means.T, strict=True)), [s for s, _ in kept], [t for _, t in kept], notes
     )
+
+
+def _language(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).casefold().rstrip(".")
 
 
 def _mean(rows: Floats) -> Floats:

@@ -47,6 +47,11 @@ def test_other_encodings_are_named_with_their_line(content):
         aligned(content, b"1\n2\n")
 
 
+def test_lines_that_end_in_cr_alone_are_named():
+    with pytest.raises(InputError, match="end in CR alone"):
+        aligned(b"a\rb\r", b"1\r2\r")
+
+
 def test_a_line_past_the_limit_is_refused():
     assert len(aligned(b"x" * MAX_LINE_BYTES + b"\r\n", b"1\n")) == 1
     with pytest.raises(InputError, match="line 1: longer than the limit"):

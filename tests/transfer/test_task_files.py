@@ -83,6 +83,11 @@ def test_parallel_text_is_split_by_id_and_document_whatever_its_order():
     assert not {key[:3] for key in whole["train"]} & {key[:3] for key in whole["test"]}
 
 
+def test_ids_and_labels_saved_as_floats_are_the_integers():
+    task = task_of("a.csv", "id,text,label\n12.0,3.0,1.0\n", "classification", id="id")
+    assert list(read_file(task.languages["de"].all, task)) == [("12", ["3.0"], ["1"])]
+
+
 def test_ids_can_come_from_a_treebank_with_nearly_the_same_sentences():
     Path("bank.conllu").write_text(conllu("a", (1, "Guten", "X"), (2, "Morgen", "X")) + conllu("b", (1, "Ida", "X")))
     Path("a.iob2").write_text("Ida\tB-PER\n\nGuten\tO\nMorgen!\tO\n")

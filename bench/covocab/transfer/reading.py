@@ -73,7 +73,11 @@ def _from_row(cells: dict[Any, Any], task: Task) -> Sentence:
             cell = cell.split() if isinstance(cell, str) else cell
         return ["" if item is None else str(item).strip() for item in (cell if isinstance(cell, list) else [cell])]
 
-    return Sentence(str(cells[task.id]) if task.id else None, units(cells[task.text]), units(cells[task.label]))
+    def whole(text: str) -> str:
+        return re.sub(r"^(\d+)\.0$", r"\1", text)  # as pandas saves a column of integers with a gap
+
+    labels = [whole(label) for label in units(cells[task.label])]
+    return Sentence(whole(str(cells[task.id])) if task.id else None, units(cells[task.text]), labels)
 
 
 def _blocks(lines: Iterator[str]) -> Iterator[list[tuple[int, str]]]:

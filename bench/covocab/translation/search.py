@@ -37,7 +37,8 @@ def translate(
     device = model.source_embedding.device
     limits = length_limits(source.lengths) if limits is None else limits
     results: list[list[int]] = [[] for _ in range(len(source))]
-    for sentences in by_length(source.lengths, (8_000 if device.type == "cpu" else 64_000) // beam):
+    on_cpu = max(4000, 2**23 // (model.recipe.width * model.recipe.layers))  # bounds the cache of keys and values
+    for sentences in by_length(source.lengths, (min(on_cpu, 32_000) if device.type == "cpu" else 64_000) // beam):
         with autocast(device):
             found = _search(model, source.take(sentences), beam, banned, layout.send(limits[sentences], device))
         for sentence, tokens in zip(sentences, found, strict=True):
