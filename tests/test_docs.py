@@ -26,8 +26,7 @@ def follow(cli, name):
     return [cli(*shlex.split(line)[1:]).out for block in blocks(name, "sh") for line in block.splitlines()]
 
 
-def test_a_tokenizer_goes_from_the_page_to_the_leaderboard(cli, monkeypatch):
-    monkeypatch.setattr("covocab_leaderboard.site.build.published_folders", list)
+def test_a_tokenizer_goes_from_the_page_to_the_leaderboard(cli):
     Path("suites/tokenizers").mkdir(parents=True)
     Path("suites/tokenizers/chunks.py").write_text(blocks("tokenizers", "python")[0], encoding="utf-8")
     checked, ran, published, valid = follow(cli, "tokenizers")

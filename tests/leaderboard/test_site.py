@@ -1,4 +1,5 @@
 import csv
+import re
 import shutil
 from itertools import permutations
 from pathlib import Path
@@ -11,18 +12,12 @@ from covocab.store import write_records
 from covocab_leaderboard.correlation import Correlation
 from covocab_leaderboard.measurements import Measurements
 from covocab_leaderboard.saved import save
-from covocab_leaderboard.site import build as building
 from covocab_leaderboard.site.board import slug
 from covocab_leaderboard.site.paper import FIGURES
-from support import made_up, made_up_pair, run_here, shared, write_suite
+from support import ROOT, made_up, made_up_pair, run_here, shared, write_suite
 
 AWKWARD = ["<unk>", "a|b", "__x__", "=1+1", "50%_x", "</script><script>alert(1)</script>", "{{x}}"]
 SUITE = "<script>alert(2)</script> *a*|b"
-
-
-@pytest.fixture(autouse=True)
-def no_published_records(monkeypatch):
-    monkeypatch.setattr(building, "published_folders", lambda: [Path("leaderboard/records")])
 
 
 @pytest.fixture
@@ -86,6 +81,19 @@ def test_the_site_works_from_disk_with_no_network(cli, browser_page):
     block.locator("tbody tr:visible a").first.click()
     expect(page.locator("tbody tr:visible")).to_have_count(3)
     expect(page.get_by_role("cell", name="published").first).to_be_visible()
+
+
+def test_the_published_site_has_no_dead_link_and_draws_a_grid(cli, browser_page):
+    shutil.copytree(ROOT / "leaderboard/records", "leaderboard/records")
+    cli("site", "--public")
+    pages = [path for path in Path("site").rglob("*.html") if path.name != "404.html"]
+    links = {(path.parent / to) for path in pages for to in re.findall(r'href="([^":#]+)[#"]', path.read_text())}
+    assert len(links) > 20 and [link for link in links if not link.exists()] == []
+    browser_page.goto(Path("site/grids/encoders-pos-mbert-probe.html").absolute().as_uri())
+    expect(browser_page.locator(".chart svg")).to_have_count(5)
+    browser_page.get_by_label("Target", exact=False).and_(browser_page.locator("select")).select_option("sv")
+    table = browser_page.locator("[aria-label='Sources for a target']")
+    assert set(table.locator("tbody tr:visible td:first-child").all_inner_texts()) == {"sv"}
 
 
 def test_the_answer_follows_the_records(cli):

@@ -127,6 +127,8 @@ def heat_map(rows: Sequence[Row], down: str, across: str, value: str, diverging:
     squares = [
         {"transform": area, "mark": {"type": "square", "opacity": 1}, "encoding": {"color": colour, "size": size}}
     ]
+    starred = [{"filter": "indexof(datum.text, '*') >= 0"}]
+    squares.append({"transform": starred, "mark": {"type": "text", "text": "*", "dx": 11, "dy": 3, "fontSize": 15}})
     return _chart(
         rows, encoding=encoding, layer=layers if few else squares, height=step * len({row["row"] for row in rows})
     )

@@ -1,7 +1,12 @@
 """The pages of a transfer suite: an overview, and one page for each model and task."""
 
+import json
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
+from pathlib import Path
 
+from covocab.storage import cached, digest, sha256
+from covocab.store import dump_records
 from covocab_leaderboard.grids import Grid, overview
 from covocab_leaderboard.site import charts
 from covocab_leaderboard.site.board import OWN, PUBLISHED, slug
@@ -31,12 +36,31 @@ def grid_pages(found: Sequence[Grid], own: Collection[int]) -> Iterator[Page]:
         page.table(overview(alike))
         items = []
         for grid in alike:
-            inner = _grid_page(grid, own)
+            inner, finding = _remembered(grid, own)
             address = "../" + inner.path.removesuffix(".md") + ".html"
-            items.append(f"<li>{link(f'{grid.task}, {grid.model}', address)}. {safe(_finding(grid))}</li>")
+            items.append(f"<li>{link(f'{grid.task}, {grid.model}', address)}. {safe(finding)}</li>")
             yield inner
         page.html(f"<ul>{''.join(items)}</ul>")
     yield page
+
+
+@cache
+def _code() -> str:
+    """A hash of all that turns records into pages."""
+    return digest([sha256(path) for path in sorted(Path(__file__).parents[1].rglob("*.py"))])
+
+
+def _remembered(grid: Grid, own: Collection[int]) -> tuple[Page, str]:
+    """A grid's page and its finding. Their tests take seconds, and published records seldom change."""
+
+    def make(folder: Path) -> None:
+        (folder / "page").write_text(json.dumps([vars(_grid_page(grid, own)), _finding(grid)]))
+
+    key = _code(), grid.model, list(grid.pairs), dump_records(grid.records), [id(one) in own for one in grid.records]
+    state, finding = json.loads((cached("pages", key, make) / "page").read_bytes())
+    page = Page(state["path"], state["title"])
+    vars(page).update(state)
+    return page, finding
 
 
 def _finding(grid: Grid) -> str:
@@ -48,7 +72,7 @@ def _finding(grid: Grid) -> str:
         interval = "" if row["low"] is None else f", 95% interval {signed(row['low'], 2)} to {signed(row['high'], 2)}"
         return f"{row['predictor']} (ρ = {signed(row['rho'], 2)}{interval})"
 
-    overlap = [f" Token overlap: {told(row)}." for row in rows[1:] if row["predictor"] == "type_overlap"]
+    overlap = [f" That of token overlap: {told(row)}." for row in rows[1:] if row["predictor"] == "type_overlap"]
     return f"The highest correlation is that of {told(rows[0])}.{''.join(overlap)}" if rows else ""
 
 
