@@ -60,5 +60,5 @@ class Run:
 
     def carry_out(self, count: int | None, device: str, stop_early: bool) -> None:
         if pending := self.prepare():
-            usual = workers.default_workers(device)
+            usual = count if count and device == "auto" else workers.default_workers(device)  # which checks the device
             workers.run_slots(self.path, pending, self.tokenizers, count or usual, device, stop_early)
