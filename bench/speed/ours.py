@@ -33,9 +33,9 @@ def operations(recipe: Recipe, source: float, target: float, vocabulary: int) ->
     return 6 * ((source + target) * recipe.layers * (6 * square + wide) + target * recipe.width * vocabulary)
 
 
-def matrix_rate() -> float:
-    """Operations a second of the fastest float32 product on this core, in the library that is in use."""
-    best = 0.0
+def matrix_rates() -> list[float]:
+    """Operations a second of three float32 products on this core, in the library that is in use."""
+    rates = []
     for rows, inner, columns in [(1024, 128, 512), (1024, 512, 512), (2048, 512, 2048)]:
         left, right, out = torch.randn(rows, inner), torch.randn(inner, columns), torch.empty(rows, columns)
         torch.mm(left, right, out=out)
@@ -43,8 +43,8 @@ def matrix_rate() -> float:
         while time.perf_counter() < start + 0.05:
             torch.mm(left, right, out=out)
             count += 1
-        best = max(best, 2 * rows * inner * columns * count / (time.perf_counter() - start))
-    return best
+        rates.append(2 * rows * inner * columns * count / (time.perf_counter() - start))
+    return rates
 
 
 def new_model(job: dict[str, Any], sizes: tuple[int, int]) -> Transformer:
@@ -65,10 +65,13 @@ def throughput(job: dict[str, Any]) -> dict[str, float]:
     tokens, seconds = history.target_tokens, history.seconds
     for update in range(job["updates"]):
         if update % max(1, job["updates"] // 8) == 0:
-            rates.append(matrix_rate())
+            rates.append(matrix_rates())
         next(updates)
     per_token = operations(training.recipe, len(source.ids) / len(target.ids), 1, size)
-    return {"rate": (history.target_tokens - tokens) / (history.seconds - seconds), "limit": np.mean(rates) / per_token}
+    return {
+        "rate": (history.target_tokens - tokens) / (history.seconds - seconds),
+        "limit": np.mean(rates, 0).max() / per_token,
+    }
 
 
 def decode(model: Transformer, source: Ragged) -> list[str]:

@@ -23,6 +23,7 @@ from speed.export import export
 from speed.harness import CORES, Harness, Job, Row, row
 
 SMALL: Job = {"task": "throughput", "vocabulary": 4000, "tokens": 2048, "dropout": 0.1, "smoothing": 0.1, "warm": 15}
+OUR_SMALL = SMALL | {"updates": 40, "recipe": {"optimizer": "adam", "learning_rate": 1e-3, "batch_tokens": 2048}}
 THROUGHPUT: dict[str, tuple[float, list[Job]]] = {
     "marian": (2, [{"options": "--transformer-dropout 0.1 --label-smoothing 0.1", "warm": 5, "updates": 20}]),
     "eole": (2, [{"updates": 25}]),
@@ -33,7 +34,7 @@ _OURS = {"dropout": 0, "label_smoothing": 0, "learning_rate": 0.02, "embedding_s
 _ADAM = "--learn-rate 0.002 --lr-warmup 100 --lr-decay-inv-sqrt 100"
 QUALITY: dict[str, Job] = {
     "covocab": {"recipe": _OURS},
-    "transformers": {"updates": 235, "rate": 0.02, "muon": 0.02, "precision": "bfloat16", "multiple": 8},
+    "transformers": {"updates": 225, "rate": 0.02, "muon": 0.02, "precision": "bfloat16", "multiple": 8},
     "marian": {"updates": 700, "options": _ADAM},
     "eole": {"updates": 600, "rate": 0.004, "warmup": 60, "dropout": 0, "tied": True},
 }
@@ -42,27 +43,31 @@ STUDY: Job = {"updates": 450, "tokens": 1024, "options": f"{_ADAM} --transformer
 
 def training(harness: Harness) -> Iterator[Row]:
     """The sides take turns, and each one's median counts."""
-    ours = SMALL | {"updates": 40, "recipe": {"optimizer": "adam", "learning_rate": 1e-3, "batch_tokens": 2048}}
     mine, theirs = (
         [],
         {(peer, number): list[float]() for peer, (_, jobs) in THROUGHPUT.items() for number in range(len(jobs))},
     )
     for _ in range(4 if harness.long else 2):
-        mine.append(harness.run("covocab", [ours] * CORES))
+        mine.append(harness.on_every_core("covocab", OUR_SMALL, "rate"))
         for (peer, number), rates in theirs.items():
             rates.append(harness.on_every_core(peer, SMALL | THROUGHPUT[peer][1][number], "rate"))
-    rate, limit = (median(sum(one[key] for one in results) for results in mine) for key in ("rate", "limit"))
-    yield row("Training, SMALL", "float32 matrix-multiply limit", 0.75, rate, limit, "tokens/s")
+    rate = median(mine)
     for peer, (goal, _) in THROUGHPUT.items():
         tried = [median(rates) for (name, _), rates in theirs.items() if name == peer]
         yield row("Training, SMALL", peer, goal, rate, max(tried), "tokens/s", by_setting=tried)
-    results = harness.run("covocab", [ours | {"updates": 24, "default_library": True}] * CORES)
-    rate, limit = (sum(one[key] for one in results) for key in ("rate", "limit"))
-    yield row("Training, SMALL, both without oneDNN", "float32 matrix-multiply limit", 0.75, rate, limit, "tokens/s")
+
+
+def limits(harness: Harness) -> Iterator[Row]:
+    """Our training beside the fastest float32 matrix product, timed in the same processes."""
     base = {"task": "throughput", "preset": "base", "vocabulary": 32_000, "warm": 2, "updates": 4}
-    results = harness.run("covocab", [base | {"recipe": {"batch_tokens": 2048}}] * CORES)
-    rate, limit = (sum(one[key] for one in results) for key in ("rate", "limit"))
-    yield row("Training, BASE", "float32 matrix-multiply limit", 0.85, rate, limit, "tokens/s")
+    for work, goal, job in [
+        ("Training, SMALL", 0.75, OUR_SMALL),
+        ("Training, SMALL, both without oneDNN", 0.75, OUR_SMALL | {"default_library": True}),
+        ("Training, BASE", 0.85, base | {"recipe": {"batch_tokens": 2048}}),
+    ]:
+        results = harness.run("covocab", [job] * CORES)
+        rate, limit = (sum(one[key] for one in results) for key in ("rate", "limit"))
+        yield row(work, "float32 matrix-multiply limit", goal, rate, limit, "tokens/s")
 
 
 def quality(harness: Harness) -> Iterator[Row]:
@@ -208,5 +213,5 @@ def study(harness: Harness) -> Iterator[Row]:
 
 
 WORKS: dict[str, Callable[[Harness], Iterator[Row]]] = {
-    work.__name__: work for work in (study, quality, training, decoding, scoring, encoders)
+    work.__name__: work for work in (study, quality, training, limits, decoding, scoring, encoders)
 }

@@ -30,7 +30,7 @@ def test_every_fast_path_gives_the_loss_and_gradients_of_pytorchs_own_layers(nam
     )
     expected = loss_and_gradient(model, plain)
     batches = layout.batch(SOURCE, TARGET, CPU), layout.packed_batch(SOURCE, TARGET, CPU, 32, 400)
-    assert len(TARGET.ids) > 256 and not batches[0].weights.all()  # several chunks, and padding
+    assert len(TARGET.ids) > 256 and not batches[1].weights.all()  # several chunks, and padding
     for tuned in (True, False):
         for module in ("kernels", "loss"):
             monkeypatch.setattr(f"covocab.translation.{module}.hand_tuned", lambda x, tuned=tuned: tuned)

@@ -1,6 +1,7 @@
 """Check transfer cases, and run one from its data to its record."""
 
 import datetime
+import os
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -48,6 +49,7 @@ def _check_data(grid: Grid) -> None:
 
 
 def train_and_score(case: TransferCase, device: torch.device, stop: Stop) -> TransferRecord:
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")  # a batch's shape seldom returns; each keeps 1 MB
     claim(device)
     grid, start = case.grid, time.perf_counter()
     train, test = grid.data(case.source)["train"], grid.data(case.target)["test"]

@@ -64,6 +64,12 @@ def _prefer_onednn() -> None:
         onednn.matmul.fp32_precision = "ieee"
 
 
+def compiles_kernels(device: torch.device) -> bool:
+    """Whether each new shape of a product costs a kernel of its own, so that rounding shapes pays."""
+    onednn: Any = torch.backends.mkldnn
+    return device.type != "cpu" or bool(onednn.enabled and onednn.matmul.fp32_precision == "bf16")
+
+
 @cache
 def describe(device: torch.device, encoder: bool = False) -> Machine:
     packages = ["torch", *(["transformers"] if encoder else ["sentencepiece", "sacrebleu", "numpy"])]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from covocab.ragged import Ints, Ragged
+from covocab.translation.device import compiles_kernels
 
 
 class Grid(NamedTuple):
@@ -72,7 +73,8 @@ def packed_batch(source: Ragged, target: Ragged, device: torch.device, length: i
 
 
 def _batch(texts: list[Ragged], starts: Ints, lengths: list[int], device: torch.device, least: int = 0) -> Batch:
-    sizes = [padded(max(len(text.ids), least)) for text in texts]
+    rounded = least or compiles_kernels(device)
+    sizes = [padded(max(len(text.ids), least)) if rounded else len(text.ids) for text in texts]
     rows = max(len(starts) - 1, *(-(-size // length) for size, length in zip(sizes, lengths, strict=True)))
     rows = padded(rows, 4) if least else rows
     source, target = (_side(texts[i], starts, (rows, lengths[i]), sizes[i], device) for i in range(2))
