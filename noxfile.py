@@ -27,7 +27,8 @@ def bench(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Run the tests."""
     install(session, "test")
-    session.run("pytest", *(session.posargs or ["-n", "auto", "--dist", "worksteal"]))
+    allocator = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**32)}  # tests train, as workers do
+    session.run("pytest", *(session.posargs or ["-n", "auto", "--dist", "worksteal"]), env=allocator)
 
 
 @nox.session

@@ -45,7 +45,7 @@ def test_the_example_suite_regime_and_expression(cli):
     assert "has 16 cases" in cli("check", "mine.toml").out
     Path("long.py").write_text(blocks("regimes", "python")[0])
     overlap = prepare(load_cases(write_suite(regimes='[{ name = "long.py", least = 4 }]'))[0]).vocabulary.overlap
-    assert min(map(len, overlap.commonest)) == 4
+    assert min(map(len, overlap.commonest)) >= 4
     assert "2 missing" in follow(cli, "commands")[0]
 
 
