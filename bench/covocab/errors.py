@@ -16,6 +16,10 @@ class Interrupted(BaseException):
     """Work was stopped on request, and what was done is saved."""
 
 
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """Say that `name` is not a known `kind`, and suggest the nearest one that is."""
     choices = sorted(known)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from filelock import Timeout
 
 from covocab.cases import Case
-from covocab.errors import CaseError, Interrupted
+from covocab.errors import CaseError, Interrupted, first_line
 from covocab.interruption import Stop
 from covocab.kinds import AnyCase
 from covocab.results import Slot
@@ -26,7 +26,8 @@ def prepare_all(cases: Sequence[AnyCase]) -> dict[str, str]:
         from covocab.transfer import run
 
         run.prepare(transfers)
-    return _prepare_arms([case for case in cases if isinstance(case, Case)])
+    translations = [case for case in cases if isinstance(case, Case)]
+    return _prepare_arms(translations) if translations else {}
 
 
 def _prepare_arms(cases: Sequence[Case]) -> dict[str, str]:
@@ -66,18 +67,9 @@ def execute(slot: Slot, device: str, stop: Stop, wait: bool = True) -> AnyRecord
 
 def _train(slot: Slot, device: str, stop: Stop) -> AnyRecord:
     slot.log.unlink(missing_ok=True)
-    from covocab.transfer import run as transfer
-    from covocab.translation import run as translation
-    from covocab.translation.device import choose_device
-
     try:
         with stop.noting_signals():
-            case, chosen = slot.case, choose_device(device)
-            record = (
-                translation.train_and_score(case, slot, chosen, stop)
-                if isinstance(case, Case)
-                else transfer.train_and_score(case, chosen, stop)
-            )
+            record = _train_and_score(slot, device, stop)
             write_records(slot.record_path, [record])
     except Exception as error:
         cause = _cause(error)
@@ -87,8 +79,21 @@ def _train(slot: Slot, device: str, stop: Stop) -> AnyRecord:
     return record
 
 
+def _train_and_score(slot: Slot, device: str, stop: Stop) -> AnyRecord:
+    """Imports only what the case's kind needs."""
+    from covocab.translation.device import choose_device
+
+    if isinstance(slot.case, Case):
+        from covocab.translation import run as translation
+
+        return translation.train_and_score(slot.case, slot, choose_device(device), stop)
+    from covocab.transfer import run as transfer
+
+    return transfer.train_and_score(slot.case, choose_device(device), stop)
+
+
 def _cause(error: Exception) -> str:
-    text = str(error).strip().partition("\n")[0]
+    text = first_line(error)
     if isinstance(error, MemoryError) or "out of memory" in text or "allocate memory" in text:
         return "out of memory; lower `batch_tokens`, the model's size or the number of workers."
     return text if isinstance(error, CaseError) else f"{type(error).__name__}: {text}"

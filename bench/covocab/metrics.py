@@ -1,9 +1,11 @@
 """Corpus scores from summed counts, for many sets of counts at once. Tests hold them equal to sacreBLEU's."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from covocab.records import METRICS, Blocks, Metric, Scores
+from covocab.records import BLOCKS, METRICS, Blocks, Metric, Scores
 
 Floats = NDArray[np.float64]
 LOWER_IS_BETTER: dict[str, bool] = {"bleu": False, "chrf": False, "bpc": True}
@@ -13,6 +15,11 @@ def score(metric: Metric, counts: ArrayLike) -> Floats:
     """counts: (..., columns), as in a record's blocks. Returns (...)."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return {"bleu": _bleu, "chrf": _chrf, "bpc": _bpc}[metric](np.asarray(counts, dtype=np.float64))
+
+
+def in_blocks(counts: NDArray[Any]) -> list[list[float]]:
+    """Sum the sentences' counts over consecutive blocks, the same for every system."""
+    return [block.sum(0).round(4).tolist() for block in np.array_split(counts, min(BLOCKS, len(counts)))]
 
 
 def block_scores(blocks: Blocks) -> Scores:

@@ -67,7 +67,15 @@ class Regime(Model):
         return f"{self.name}({values})" if values else self.name
 
 
-class Definition(Model):
+class Identified(Model):
+    """A definition of a case, of either kind."""
+
+    @property
+    def id(self) -> str:
+        return digest(self.model_dump(exclude_none=True))
+
+
+class Definition(Identified):
     """All that decides a case's scores. Its hash is the case's id."""
 
     setting: Setting
@@ -75,10 +83,6 @@ class Definition(Model):
     auxiliary: AuxiliaryData | None
     regime: Regime
     seed: Natural
-
-    @property
-    def id(self) -> str:
-        return digest(self.model_dump(exclude_none=True))
 
 
 class TokenizerFacts(Model):

@@ -60,5 +60,5 @@ class Run:
 
     def carry_out(self, count: int | None, device: str, stop_early: bool) -> None:
         if pending := self.prepare():
-            usual = count if count and device == "auto" else workers.default_workers(device)  # which checks the device
-            workers.run_slots(self.path, pending, self.tokenizers, count or usual, device, stop_early)
+            count = workers.worker_count(device, count)
+            workers.run_slots(self.path, pending, self.tokenizers, count, device, stop_early)

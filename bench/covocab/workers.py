@@ -36,16 +36,16 @@ sys.exit(pytest.main(sys.argv[1:]))
 """
 
 
-def default_workers(device: str) -> int:
-    """One for each GPU in use, or else one for each core."""
-    if device != "cpu":
+def worker_count(device: str, wanted: int | None) -> int:
+    """By default one for each GPU in use, or else one for each core. Refuses a device that is not there."""
+    if device != "cpu" and not (wanted and device == "auto"):
         import torch
 
         from covocab.translation.device import choose_device
 
         if choose_device(device).type == "cuda":
-            return 1 if ":" in device else torch.cuda.device_count()
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+            return wanted or (1 if ":" in device else torch.cuda.device_count())
+    return wanted or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
 def _pytest_arguments(suite: Path, tokenizers: Sequence[str]) -> list[str]:

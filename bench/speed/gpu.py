@@ -21,7 +21,7 @@ import torch
 
 from covocab.cases import load_cases
 from covocab.ragged import Ragged
-from covocab.recipe import Recipe, preset
+from covocab.recipe import preset
 from covocab.storage import write_atomically
 from covocab.suite import find_suite
 from covocab.translation import layout
@@ -32,6 +32,7 @@ from covocab.translation.search import translate
 from covocab.translation.stepping import Stepping
 from covocab.translation.training import Training
 from speed.harness import Harness, Row, row
+from speed.ours import seeded_model
 from speed.tiny_encoder import write_encoder, write_task
 
 CPU = torch.device("cpu")
@@ -42,16 +43,10 @@ def check(name: str, value: float, least: float) -> Row:
     return {"check": name, "value": value, "least": least, "passes": value >= least}
 
 
-def new_model(recipe: Recipe, source: int, target: int) -> Transformer:
-    model = Transformer(recipe, source, target)
-    model.initialise(1, list(map(str, range(source))), list(map(str, range(target))))
-    return model
-
-
 def against_the_cpu(device: torch.device) -> Iterator[Row]:
     case = next(case for case in load_cases(find_suite("quick")) if case.name == "svelic-joint-seed1")
     arm = prepare(case)
-    model = new_model(case.recipe, len(arm.rows.names), len(arm.target.names))
+    model = seeded_model(case.recipe, (len(arm.rows.names), len(arm.target.names)))
     list(Training(model, *arm.pairs("train"), 1).run(lambda model: (0, 0)))
     source, target = arm.pairs("valid")
     moved = copy.deepcopy(model.eval()).to(device)
@@ -103,7 +98,7 @@ def timings(device: torch.device, folder: Path, rehearse: bool) -> Iterator[Row]
         texts.append(text.ended(0))
         (folder / f"train.{side}").write_text("".join(" ".join(map(str, line)) + "\n" for line in text.tolist()))
         (folder / f"vocab.{side}").write_text("".join(f"{number}\n" for number in range(size)))
-    training = Training(new_model(preset("base", batch_tokens=tokens), *sizes).to(device), texts[0], texts[1], 1)
+    training = Training(seeded_model(preset("base", batch_tokens=tokens), sizes).to(device), texts[0], texts[1], 1)
     updates, marks = training.run(lambda model: (0, 0)), []
     for count in (warm, timed):
         *_, history = islice(updates, count)

@@ -10,7 +10,7 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from covocab.metrics import score
+from covocab.metrics import in_blocks, score
 from covocab.ragged import Ragged
 from covocab.recipe import Recipe, preset
 from covocab.records import METRICS
@@ -19,7 +19,7 @@ from covocab.transfer.features import frozen
 from covocab.translation.arm import prepare
 from covocab.translation.device import claim
 from covocab.translation.model import Transformer
-from covocab.translation.scoring import References, in_blocks
+from covocab.translation.scoring import References
 from covocab.translation.search import translate
 from covocab.translation.training import Training
 from covocab_leaderboard.stats.result import t_result
@@ -47,10 +47,14 @@ def matrix_rates() -> list[float]:
     return rates
 
 
-def new_model(job: dict[str, Any], sizes: tuple[int, int]) -> Transformer:
-    model = Transformer(preset(job.get("preset", "small"), **job["recipe"], validate_every=10**7), *sizes)
-    model.initialise(job["seed"], *(list(map(str, range(size))) for size in sizes))
+def seeded_model(recipe: Recipe, sizes: tuple[int, int], seed: int = 1) -> Transformer:
+    model = Transformer(recipe, *sizes)
+    model.initialise(seed, *(list(map(str, range(size))) for size in sizes))
     return model
+
+
+def new_model(job: dict[str, Any], sizes: tuple[int, int]) -> Transformer:
+    return seeded_model(preset(job.get("preset", "small"), **job["recipe"], validate_every=10**7), sizes, job["seed"])
 
 
 def throughput(job: dict[str, Any]) -> dict[str, float]:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from covocab.errors import InputError
 from covocab.metrics import block_scores
-from covocab.records import METRICS, Record
+from covocab.records import BLOCKS, METRICS, Record
 from covocab.store import AnyRecord, numbered_lines, parse_record, record_files, write_records
 from covocab.transfer.records import TransferRecord, percent
 from covocab.vocabulary.overlap import members
@@ -135,7 +135,7 @@ def _miscounted(record: Record) -> Iterator[str]:
         <= len(blocks.bleu)
         == len(blocks.chrf)
         == len(blocks.bpc)
-        == min(50, record.corpora["test"].pairs if "test" in record.corpora else 0)
+        == min(BLOCKS, record.corpora["test"].pairs if "test" in record.corpora else 0)
     ):
         yield "the blocks of counts do not fit the size of the test set"
         return

@@ -22,6 +22,7 @@ _LOWER = re.compile(
     r"(.*[\W_])?(distance|dist|divergence|jsd|ldnd|rank|loss|error|cost|fertility|bpc|perplexity)([\W_].*)?"
     r"|genetic|syntactic|featural|phonological|inventory|geographic"
 )
+CONTROLS = ("genetic_distance", "same_script")
 LEAST_AUXILIARIES = 5
 _FAMILIES = "No test here allows for language families: related languages make p-values too small."
 
@@ -235,7 +236,7 @@ def across_auxiliaries(study: Study) -> list[Correlation]:
         languages = [str(joint.auxiliary) for joint, _ in pairs]
         source = pairs[0][0].first.definition.setting.source
         data = Measurements(f"{study.suite}, {study.variant}, {tokenizer}", columns, languages, [source] * len(pairs))
-        controls = [name for name in ("genetic_distance", "same_script") if name in names]
+        controls = [name for name in CONTROLS if name in names]
         predictors = [name for name in names if name != "same_script"]
         found.append(Correlation(data, "gain in bpc", predictors, controls, set(filter(lower_by_name, names))))
     return found

@@ -10,12 +10,10 @@ import numpy as np
 
 from covocab.store import AnyRecord
 from covocab.transfer.records import TransferRecord
-from covocab_leaderboard.correlation import Correlation, lower_by_name
+from covocab_leaderboard.correlation import CONTROLS, Correlation, lower_by_name
 from covocab_leaderboard.measurements import Measurements
-from covocab_leaderboard.studies import group, replication_order, told_apart
+from covocab_leaderboard.studies import group, replication_order, setting_facts, told_apart
 from covocab_leaderboard.table import Row, Table, number, tabulate, text
-
-CONTROLS = ("genetic_distance", "same_script")
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,13 +109,8 @@ def grids(records: Iterable[AnyRecord]) -> list[Grid]:
     return [
         Grid(suite, label, task, _pairs(members))
         for (suite, _, task, model), own in sorted(named.items())
-        for label, members in told_apart(own, model, _setting)
+        for label, members in told_apart(own, model, setting_facts)
     ]
-
-
-def _setting(record: TransferRecord) -> dict[str, object]:
-    values = dict(record.definition.setting)
-    return dict(values.pop("recipe")) | values | {"precision": record.machine.precision}
 
 
 def _pairs(records: Sequence[TransferRecord]) -> dict[tuple[str, str], list[TransferRecord]]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations
-from statistics import fmean, stdev
+from statistics import fmean
 
 from covocab.records import Metric
 from covocab.vocabulary.overlap import overlap_of_overlaps
@@ -67,9 +67,8 @@ class Report:
         for arm in self.arms:
             row = _row(arm) | {"n": len(arm.records)}
             for metric in SHOWN:
-                values = arm.scores(metric, self.validation).tolist()
-                summary = {"metric": metric, "mean": fmean(values), "sd": stdev(values) if len(values) > 1 else None}
-                long.append(_row(arm) | summary | {"n": len(values)})
+                mean, sd = arm.mean_and_sd(metric, self.validation)
+                long.append(_row(arm) | {"metric": metric, "mean": mean, "sd": sd, "n": len(arm.records)})
                 row[metric] = long[-1]
             wide.append(row)
         columns = [*self.labels, text("Regime", "regime"), *map(_mean_and_sd, SHOWN), number("Seeds", "n")]

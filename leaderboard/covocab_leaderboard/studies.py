@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean, stdev
 from typing import Any, TypeVar
 
 import numpy as np
@@ -56,6 +57,10 @@ class Arm:
             [getattr(record.validation if validation else record.scores, metric) for record in self.records]
         )
 
+    def mean_and_sd(self, metric: Metric, validation: bool = False) -> tuple[float, float | None]:
+        values = self.scores(metric, validation).tolist()
+        return fmean(values), stdev(values) if len(values) > 1 else None
+
     @cached_property
     def left_out(self) -> dict[Metric, Floats]:
         """For each metric, (seeds, blocks): the test score without each block."""
@@ -88,7 +93,7 @@ def studies(records: Iterable[AnyRecord]) -> list[Study]:
     found = []
     translations = (record for record in records if isinstance(record, Record))
     for (suite, variant), named in group(translations, lambda record: (record.suite, record.variant)).items():
-        for label, members in told_apart(named, variant, _setting):
+        for label, members in told_apart(named, variant, setting_facts):
             found.append(Study(suite, label, sorted(_arms(suite, label, members), key=_order)))
     return sorted(found, key=lambda study: (study.suite, not study.variant.startswith(MAIN), study.variant))
 
@@ -98,7 +103,8 @@ def _order(arm: Arm) -> tuple[object, ...]:
     return arm.tokenizer, arm.auxiliary is not None, not arm.first.related, arm.auxiliary or "", place, arm.regime
 
 
-def _setting(record: Record) -> dict[str, object]:
+def setting_facts(record: AnyRecord) -> dict[str, object]:
+    """All that compared records must have in common."""
     values = dict(record.definition.setting)
     return dict(values.pop("recipe")) | values | {"precision": record.machine.precision}
 

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from covocab.errors import InputError
-from covocab.metrics import score
+from covocab.metrics import in_blocks, score
 from covocab.records import Scores
 from covocab.results import TRANSLATIONS, case_folder
-from covocab.translation.scoring import References, bleu_metric, in_blocks
+from covocab.translation.scoring import References, bleu_metric
 from support import run_here, sentences, write_pairs, write_suite
 
 line = st.lists(st.sampled_from(["the", "The", "cat", "a.", ",", "é", "5.5", "&amp;", "\u00a0", "猫"]), max_size=9).map(

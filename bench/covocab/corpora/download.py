@@ -3,12 +3,13 @@
 import os
 import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from covocab.corpora.spec import OPUS, File
 from covocab.errors import InputError
 from covocab.storage import cache_folder, check_may_build, digest, file_hash, sha256, write_atomically
-from covocab.textfiles import check_file
+from covocab.textfiles import MAX_LINE_BYTES, check_file, read_lines
 
 RETRIES = 2
 
@@ -45,6 +46,15 @@ def checksum(file: File) -> str:
     if file.sha256 not in (None, found):
         raise InputError(f"{file.name} has the checksum {found}, but the suite pins sha256 {file.sha256}.")
     return found
+
+
+def file_identity(file: File) -> tuple[str, str | None, list[str]]:
+    """All that decides the lines that are read from it."""
+    return checksum(file), file.member, Path(file.name).suffixes
+
+
+def file_lines(file: File, limit: int = MAX_LINE_BYTES) -> Iterator[str]:
+    return read_lines(fetch(file), file.name, file.member, limit, file.password)
 
 
 def fetch(file: File) -> Path:

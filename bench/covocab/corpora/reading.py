@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from covocab.corpora.datasets import dataset_pairs
-from covocab.corpora.download import fetch
-from covocab.corpora.spec import Corpus, File
+from covocab.corpora.download import file_lines
+from covocab.corpora.spec import Corpus
 from covocab.errors import InputError
 from covocab.tables import read_table
-from covocab.textfiles import MAX_LINE_BYTES, read_lines
+from covocab.textfiles import MAX_LINE_BYTES
 
 Pair = tuple[str, str]
 _PUBLIC_LINE_BYTES = 10**8
@@ -19,9 +19,10 @@ def read_pairs(corpus: Corpus) -> Iterator[Pair]:
     if corpus.dataset or corpus.opus:
         yield from map(_within_limit, dataset_pairs(corpus) if corpus.dataset else _aligned(corpus, _PUBLIC_LINE_BYTES))
     elif corpus.table and corpus.columns:
-        name = corpus.table.name + (f"/{corpus.table.member}" if corpus.table.member else "")
         first, second = corpus.columns
-        for _, cells in read_table(_lines(corpus.table), name, corpus.columns, quoted=corpus.quoted):
+        for _, cells in read_table(
+            file_lines(corpus.table), corpus.table.full_name, corpus.columns, quoted=corpus.quoted
+        ):
             yield cells[first].replace("\n", " "), cells[second].replace("\n", " ")
     else:
         yield from _aligned(corpus)
@@ -33,16 +34,12 @@ def _within_limit(pair: Pair) -> Pair:
     return pair if short or all(len(line.encode()) <= MAX_LINE_BYTES for line in pair) else ("", "")
 
 
-def _lines(file: File, limit: int = MAX_LINE_BYTES) -> Iterator[str]:
-    return read_lines(fetch(file), file.name, file.member, limit, file.password)
-
-
 def _aligned(corpus: Corpus, limit: int = MAX_LINE_BYTES) -> Iterator[Pair]:
     source, target = corpus.source, corpus.target
     assert source and target
     n_source = n_target = 0
     unmatched = shifted = False
-    for left, right in zip_longest(_lines(source, limit), _lines(target, limit)):
+    for left, right in zip_longest(file_lines(source, limit), file_lines(target, limit)):
         n_source += left is not None
         n_target += right is not None
         if left is None or right is None:

@@ -13,7 +13,7 @@ from pathlib import Path
 import regex
 
 from covocab.corpora import datasets
-from covocab.corpora.download import checksum
+from covocab.corpora.download import checksum, file_identity
 from covocab.corpora.invented import invent
 from covocab.corpora.reading import Pair, read_pairs
 from covocab.corpora.spec import MAX_PAIRS, Corpus, File
@@ -90,7 +90,7 @@ def text_of(path: Path) -> Text:
 def _identity(corpus: Corpus) -> object:
     settings = {"columns", "quoted", "invented", "lines", "seed", "weight", "drop_leaks"}
     parts = [(part.model_dump(include=settings), len(part.parts or ())) for part in corpus.walk()]
-    files = [(checksum(file), file.member, Path(file.name).suffixes) for file in corpus.files()]
+    files = [file_identity(file) for file in corpus.files()]
     return parts, files, [datasets.identity(part) for part in corpus.walk() if part.dataset]
 
 

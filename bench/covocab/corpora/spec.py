@@ -99,6 +99,11 @@ class File(Typed):
         address = urlsplit(self.url)
         return f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
 
+    @property
+    def full_name(self) -> str:
+        """With the member of an archive, whose suffix tells the format."""
+        return f"{self.name}/{self.member}" if self.member else self.name
+
 
 class Invented(Typed):
     """The dials of an invented language. With none turned it is the reference language."""

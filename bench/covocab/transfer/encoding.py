@@ -35,6 +35,16 @@ class Pieces:
         """(sentences,)"""
         return self.units.ids[self.units.offsets[1:] - 1].astype(np.int64) + 1
 
+    @property
+    def first_units(self) -> Ints:
+        """(sentences,): the number of each one's first unit, among all units."""
+        return np.cumsum(self.unit_counts) - self.unit_counts
+
+    @property
+    def owners(self) -> Ints:
+        """(pieces,): the number of each one's unit, among all units."""
+        return np.repeat(self.first_units, self.units.lengths) + self.units.ids
+
 
 class Reader:
     """A model's tokenizer and settings. The weights are loaded only when they are asked for."""
@@ -95,8 +105,7 @@ class Reader:
         ids = np.full(inside.shape, self.tokenizer.pad_token_id or 0)
         ids[:, : len(self.before)] = self.before
         ids[inside], ids[seen & (places >= lengths)] = text.ids, self.after * len(starts)
-        counts = pieces.unit_counts
-        owners = pieces.units.ids + np.repeat(np.cumsum(counts) - counts, text.lengths)
+        counts, owners = pieces.unit_counts, pieces.owners
         tensors = (torch.from_numpy(array).to(device) for array in (ids, seen, np.flatnonzero(inside), owners))
         inputs, mask, cells, rows = tensors
         states: Tensor = model(input_ids=inputs, attention_mask=mask).last_hidden_state.flatten(0, 1)[cells].float()

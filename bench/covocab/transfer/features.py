@@ -69,8 +69,7 @@ def features(grid: Grid, language: str, name: str, device: torch.device) -> Feat
         units = np.empty((len(split.labels), model.config.hidden_size), np.float32)
         for numbers, vectors in own.in_batches(model, pieces):
             units[numbers] = vectors.cpu().numpy()
-        firsts = np.cumsum(pieces.unit_counts) - pieces.unit_counts
-        sizes = np.bincount(pieces.units.ids + np.repeat(firsts, pieces.units.lengths)).astype(np.float32)[:, None]
+        firsts, sizes = pieces.first_units, np.bincount(pieces.owners).astype(np.float32)[:, None]
         np.save(folder / "sentences.npy", np.add.reduceat(units * sizes, firsts) / np.add.reduceat(sizes, firsts))
         np.save(folder / "units.npy", units)
         pieces.sentences.save(folder / "pieces")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from covocab.errors import InputError
+from covocab.errors import InputError, first_line
 from covocab.storage import cached, write_atomically
 from covocab.transfer.suite import Encoder
 
@@ -33,5 +33,5 @@ def _download(encoder: Encoder) -> Path:
         folder = snapshot("*.json", "*.txt", "*.model", "*.safetensors")
         return folder if any(folder.glob("*.safetensors")) else snapshot("pytorch_model*.bin")
     except Exception as error:  # each HTTP library has its own
-        cause = str(error).strip().partition("\n")[0]
+        cause = first_line(error)
         raise InputError(f"{encoder.name} at {encoder.revision} could not be downloaded: {cause}") from None

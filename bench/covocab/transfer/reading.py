@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from covocab.corpora.datasets import open_dataset
-from covocab.corpora.download import fetch
+from covocab.corpora.download import file_lines
 from covocab.corpora.spec import File
 from covocab.errors import InputError, unknown
 from covocab.tables import read_table
-from covocab.textfiles import read_lines
-from covocab.transfer.suite import Data, Task
+from covocab.transfer.suite import SPLITS, Data, Task
 
 _ENTITY_TAG = re.compile(r"O|[BI]-\S+")
 # A line that starts with # is a comment, unless the # is a word: then a tab follows it, or a tag ends the line.
@@ -30,8 +29,7 @@ class Sentence(NamedTuple):
 
 
 def read_file(file: File, task: Task) -> Iterator[Sentence]:
-    lines = read_lines(fetch(file), file.name, file.member, password=file.password)
-    name = file.name + (f"/{file.member}" if file.member else "")
+    lines, name = file_lines(file), file.full_name
     suffixes = {suffix.lower() for suffix in Path(name).suffixes}
     if suffixes & {".conllu", ".iob2", ".iob", ".bio", ".conll"}:
         if task.type == "classification":
@@ -55,7 +53,7 @@ def read_dataset(data: Data, task: Task) -> Iterator[tuple[str, Sentence]]:
             role = {"validation": "valid", "dev": "valid"}.get(split, split)
             feature = (rows.features or {}).get(task.label)
             names = getattr(getattr(feature, "feature", feature), "names", None)
-            for number, row in enumerate(rows if role in ("train", "valid", "test") else (), 1):
+            for number, row in enumerate(rows if role in SPLITS else (), 1):
                 for column in {task.text, task.label, *filter(None, [task.id])} - row.keys():
                     raise InputError(f"{data.dataset}: {unknown('column', column, row)}")
                 if names:

@@ -5,9 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from covocab.records import BLOCKS, Amount, Hash, Label, Machine, Natural, Percent
+from covocab.records import BLOCKS, Amount, Hash, Identified, Label, Machine, Natural, Percent
 from covocab.schema import Model
-from covocab.storage import digest
 from covocab.suite import Name
 from covocab.transfer.suite import Mode, TaskType
 
@@ -31,7 +30,7 @@ class LanguageData(Model):
     content: Hash
 
 
-class TransferDefinition(Model):
+class TransferDefinition(Identified):
     """predictors: the hash of each of the user's own."""
 
     setting: TransferSetting
@@ -39,10 +38,6 @@ class TransferDefinition(Model):
     target: LanguageData
     predictors: dict[Name, Hash]
     seed: Natural
-
-    @property
-    def id(self) -> str:
-        return digest(self.model_dump(exclude_none=True))
 
 
 class TransferRecord(Model):

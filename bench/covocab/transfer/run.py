@@ -23,8 +23,11 @@ from covocab.translation.device import claim, describe
 
 def prepare(cases: Sequence[TransferCase]) -> None:
     """Read all data and find every model, so that bad input stops a run before any training."""
+    checked = set()
     for grid in dict.fromkeys(case.grid for case in cases):
-        _check_data(grid)
+        if grid.task_name not in checked:  # the models share a task's data
+            checked.add(grid.task_name)
+            _check_data(grid)
         reader(grid.encoder)
 
 

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from covocab.corpora.datasets import origin
-from covocab.corpora.download import checksum
+from covocab.corpora.download import file_identity
 from covocab.errors import InputError
 from covocab.storage import cached, digest, sha256
 from covocab.transfer.reading import Sentence, read_dataset, read_file
@@ -38,7 +38,7 @@ def load_splits(task: Task, language: str) -> dict[str, Split]:
     """The splits that are not empty."""
     data = task.languages[language]
     settings = task.model_dump(include={"type", "document", "text", "label", "id", "quoted"})
-    files = [(role, checksum(f), f.member, Path(f.name).suffixes) for role, f in data if f in data.files()]
+    files = [(role, *file_identity(file)) for role, file in data if file in data.files()]
     key = settings, files, data.dataset and origin(data.dataset, data.revision), data.config
 
     def make(folder: Path) -> None:

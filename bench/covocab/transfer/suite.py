@@ -5,13 +5,13 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from covocab.corpora.spec import File, located, pinned_or_local
 from covocab.errors import unknown
 from covocab.languages import canonical
 from covocab.recipe import Count, Positive
-from covocab.schema import Typed
+from covocab.schema import Commit, HubName, Typed
 from covocab.suite import Name, Seeds
 
 TaskType = Literal["classification", "tagging", "entities"]
@@ -27,8 +27,8 @@ def catalog() -> dict[str, dict[str, Any]]:
 class Encoder(Typed):
     """A model on the hub, or in a folder. layer: the one that is probed and compared; 0 is the embeddings."""
 
-    name: Annotated[str, StringConstraints(pattern=r"^[\w.-]+(/[\w.-]+)?$")] | None = None
-    revision: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}$")] | None = None
+    name: HubName | None = None
+    revision: Commit | None = None
     folder: Path | None = None
     layer: Annotated[int, Field(ge=0, le=1000)] | None = None
 

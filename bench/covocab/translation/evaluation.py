@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from covocab.metrics import Floats, block_scores, score
+from covocab.metrics import Floats, block_scores, in_blocks, score
 from covocab.ragged import Ragged
 from covocab.records import Blocks, Metric, Scores
 from covocab.translation import layout
@@ -18,7 +18,7 @@ from covocab.translation.batches import by_length
 from covocab.translation.device import autocast
 from covocab.translation.loss import CHUNK
 from covocab.translation.model import Transformer
-from covocab.translation.scoring import References, in_blocks
+from covocab.translation.scoring import References
 from covocab.translation.search import translate
 from covocab.vocabulary.target import TargetVocabulary
 

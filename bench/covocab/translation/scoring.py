@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
 from covocab.errors import InputError
 from covocab.metrics import Floats
 from covocab.ragged import Ints, Ragged
-from covocab.records import BLOCKS
 
 _UNSPACED = {
     "zh": {"zh", "zho", "chi", "cmn", "yue", "wuu", "lzh"},
@@ -62,11 +59,6 @@ class References:
         ids = self._word_ids
         split = (self._bleu.tokenizer(line.rstrip()).split() for line in lines)
         return Ragged.of([[ids.setdefault(word, len(ids)) for word in words] for words in split])
-
-
-def in_blocks(counts: NDArray[Any]) -> list[list[float]]:
-    """Sum the sentences' counts over consecutive blocks, the same for every system."""
-    return [block.sum(0).round(4).tolist() for block in np.array_split(counts, min(BLOCKS, len(counts)))]
 
 
 def _as_characters(lines: Sequence[str]) -> Ragged:

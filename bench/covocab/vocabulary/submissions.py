@@ -9,7 +9,7 @@ from pydantic import StringConstraints, ValidationError, model_validator
 
 from covocab.errors import InputError, unknown
 from covocab.records import TokenizerFacts
-from covocab.schema import Typed, explain, load_toml
+from covocab.schema import Commit, HubName, Typed, explain, load_toml
 from covocab.storage import digest, sha256
 from covocab.suite import suite_folders
 from covocab.textfiles import check_file, read_text
@@ -27,8 +27,8 @@ class TokenizerRecipe(Typed):
     algorithm: Literal["bpe", "unigram", "byte-bpe", "characters"] | None = None
     shared: bool = False
     file: Annotated[str, StringConstraints(pattern=r"\.(json|model)$")] | None = None
-    hub: Annotated[str, StringConstraints(pattern=r"^[\w.-]+(/[\w.-]+)?$")] | None = None
-    revision: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}$")] | None = None
+    hub: HubName | None = None
+    revision: Commit | None = None
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from covocab.corpora.selection import Text
-from covocab.errors import InputError
+from covocab.errors import InputError, first_line
 from covocab.storage import cached
 from covocab.textfiles import MAX_LINE_BYTES
 from covocab.vocabulary.submissions import Submission
@@ -62,7 +62,7 @@ def fetch_from_hub(submission: Submission) -> Path:
     try:
         return Path(hf_hub_download(recipe.hub, "tokenizer.json", revision=recipe.revision))
     except Exception as error:  # each HTTP library has its own
-        cause = str(error).strip().partition("\n")[0]
+        cause = first_line(error)
         raise InputError(
             f"{submission.path}: no tokenizer.json from {recipe.hub} at {recipe.revision}: {cause}"
         ) from None

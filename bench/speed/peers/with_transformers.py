@@ -1,4 +1,4 @@
-"""transformers in a plain PyTorch loop, which is faster than its Trainer, on batches sorted by length."""
+"""transformers in a plain PyTorch loop, on batches sorted by length."""
 
 import random
 import time

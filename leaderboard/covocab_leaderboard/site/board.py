@@ -7,11 +7,16 @@ from functools import cached_property
 
 from covocab.records import Record
 from covocab.storage import digest
+from covocab.store import AnyRecord
 from covocab_leaderboard.report import UNDECIDED, Report
 from covocab_leaderboard.site.page import Page
 from covocab_leaderboard.table import Row
 
 PUBLISHED, OWN = "published", "yours"
+
+
+def whose(record: AnyRecord, own: Collection[int]) -> str:
+    return OWN if id(record) in own else PUBLISHED
 
 
 def slug(name: str) -> str:
@@ -34,10 +39,7 @@ class Board:
 
     @cached_property
     def _origins(self) -> dict[str, set[str]]:
-        return {arm.anchor: {self.whose(record) for record in arm.records} for arm in self.report.arms}
-
-    def whose(self, record: Record) -> str:
-        return OWN if id(record) in self.own else PUBLISHED
+        return {arm.anchor: {whose(record, self.own) for record in arm.records} for arm in self.report.arms}
 
     def origin(self, anchors: str | None = None) -> str:
         """Whose records are behind the arms that a link names; by default, behind all."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from covocab_leaderboard.correlation import Correlation
+from covocab_leaderboard.report import UNDECIDED
 from covocab_leaderboard.site import charts
 from covocab_leaderboard.site.page import Page
 from covocab_leaderboard.table import Row, Table, signed
@@ -42,7 +43,7 @@ def add_correlations(page: Page, found: Sequence[Correlation], heat_map: bool = 
 def _points(table: Table) -> list[Row]:
     return [
         {"name": row["predictor"], "estimate": row["rho"], "low": row["low"], "high": row["high"]}
-        | {"verdict": "Holm p < 0.05" if row["p_holm"] is not None and row["p_holm"] < 0.05 else "cannot tell"}
+        | {"verdict": "Holm p < 0.05" if row["p_holm"] is not None and row["p_holm"] < 0.05 else UNDECIDED}
         for row in table.data
         if row["rho"] is not None
     ]

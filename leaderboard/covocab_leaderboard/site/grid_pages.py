@@ -9,7 +9,7 @@ from covocab.storage import cached, digest, sha256
 from covocab.store import dump_records
 from covocab_leaderboard.grids import Grid, overview
 from covocab_leaderboard.site import charts
-from covocab_leaderboard.site.board import OWN, PUBLISHED, slug
+from covocab_leaderboard.site.board import slug, whose
 from covocab_leaderboard.site.correlations import add_correlations, heat_cells
 from covocab_leaderboard.site.page import Page, link, safe
 from covocab_leaderboard.studies import group
@@ -19,7 +19,7 @@ LEAST_PAIRS = 4
 
 
 def origin(found: Sequence[Grid], own: Collection[int]) -> str:
-    return " and ".join(sorted({OWN if id(record) in own else PUBLISHED for grid in found for record in grid.records}))
+    return " and ".join(sorted({whose(record, own) for grid in found for record in grid.records}))
 
 
 def grid_pages(found: Sequence[Grid], own: Collection[int]) -> Iterator[Page]:
@@ -87,7 +87,7 @@ def _grid_page(grid: Grid, own: Collection[int]) -> Page:
     page.chart(charts.heat_map(cells, "Source", "Target", grid.metric), f"{grid.metric} in percent; higher is better.")
     rows = [
         {key: row[key] for key in ("source", "target", "score", "majority", "n")}
-        | {"ids": " ".join(record.id for record in records), "origin": OWN if id(records[0]) in own else PUBLISHED}
+        | {"ids": " ".join(record.id for record in records), "origin": whose(records[0], own)}
         for row, records in zip(grid.rows, grid.pairs.values(), strict=True)
     ]
     columns = [text("Source", "source"), text("Target", "target"), number(f"{grid.metric} ↑", "score", 1)]

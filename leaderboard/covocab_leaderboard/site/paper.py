@@ -1,7 +1,5 @@
 """The published figures of Itkonen and Tiedemann, beside ours."""
 
-from statistics import fmean, stdev
-
 from covocab_leaderboard.report import Report
 from covocab_leaderboard.site.page import Page
 from covocab_leaderboard.studies import Arm
@@ -75,8 +73,7 @@ def _ours(arm: Arm | None) -> Row:
     facts = arm.first.vocabulary
     row: Row = {"our_merged": facts.merged, "our_overlap": facts.overlap and facts.overlap.tokens, "ours": arm.anchor}
     for metric in ("bleu", "chrf"):
-        values = arm.scores(metric).tolist()
-        row |= {f"our_{metric}": fmean(values), f"our_{metric}_sd": stdev(values) if len(values) > 1 else None}
+        row[f"our_{metric}"], row[f"our_{metric}_sd"] = arm.mean_and_sd(metric)
     return row
 
 

@@ -7,7 +7,7 @@ from statistics import fmean
 from covocab.records import Metric, Record
 from covocab_leaderboard.report import CONTRASTS, SHOWN
 from covocab_leaderboard.site import charts
-from covocab_leaderboard.site.board import Board
+from covocab_leaderboard.site.board import Board, whose
 from covocab_leaderboard.site.front import answer
 from covocab_leaderboard.site.page import Page, link, safe
 from covocab_leaderboard.site.paper import add_paper
@@ -75,7 +75,7 @@ def _ranking(page: Page, board: Board) -> None:
     table = board.report.ranking
     points = [
         {"name": row["tokenizer"] + f" · {row['variant']}" * (len(board.report.studies) > 1), "estimate": row["mean"]}
-        | {"low": row["low"], "high": row["high"], "verdict": "not ranked" if row["apart"] else ""}
+        | {"low": row["low"], "high": row["high"], "verdict": ""}
         for row in table.data
         if not row["apart"]
     ]
@@ -119,7 +119,7 @@ def records_page(board: Board) -> Page:
             for record in by_member[id(counted)]:
                 row = arm.labels() | {"regime": arm.regime, "seed": record.definition.seed} | dict(record.scores)
                 row |= {"id": record.id, "date": str(record.date), "device": record.machine.device}
-                origin = board.whose(record) + ", a replication" * (record is not counted)
+                origin = whose(record, board.own) + ", a replication" * (record is not counted)
                 rows.append(row | {"origin": origin, "anchor": arm.anchor})
     columns = [*board.report.labels, text("Regime", "regime"), number("Seed", "seed")]
     columns += [number(TITLES[metric], metric, DIGITS[metric] + 1) for metric in SHOWN]
