@@ -56,7 +56,7 @@ def test_packing_and_preparing_ahead_do_not_change_training():
 
 
 def test_bfloat16_gives_nearly_the_float32_loss():
-    model, batch = toy_model("base"), layout.packed_batch(SOURCE, TARGET, CPU, 64, 1)
+    model, batch = toy_model("base"), layout.packed_batch(SOURCE, TARGET, CPU, 1)
     with torch.autocast("cpu", torch.bfloat16):
         rounded = batch_loss(model, batch).item()
     assert 0 < abs(rounded / batch_loss(model, batch).item() - 1) < 0.01
@@ -68,7 +68,7 @@ def test_the_step_keeps_every_tensor_on_the_models_device():
     with FakeTensorMode(allow_non_fake_inputs=True):
         with device:
             model = Transformer(toy_model("base", dropout=0.1).recipe, 12, 12)
-        loss = Stepping(True).loss(model, layout.packed_batch(SOURCE, TARGET, device, 64, 1))
+        loss = Stepping(True).loss(model, layout.packed_batch(SOURCE, TARGET, device, 1))
         loss.backward()
     assert {parameter.grad.device for parameter in model.parameters()} == {loss.device} == {device}
 

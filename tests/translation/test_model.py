@@ -29,7 +29,7 @@ def test_every_fast_path_gives_the_loss_and_gradients_of_pytorchs_own_layers(nam
         for s, t in PAIRS
     )
     expected = loss_and_gradient(model, plain)
-    batches = layout.batch(SOURCE, TARGET, CPU), layout.packed_batch(SOURCE, TARGET, CPU, 32, 400)
+    batches = layout.batch(SOURCE, TARGET, CPU), layout.packed_batch(SOURCE, TARGET, CPU, 400)
     assert len(TARGET.ids) > 256 and not batches[1].weights.all()  # several chunks, and padding
     for tuned in (True, False):
         for module in ("kernels", "loss"):

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from covocab.translation.layout import Grid
 
-_MASKED = -1e9  # finite, so that a row of padding gives numbers and not NaN
+_MASKED = -3e4  # finite, and exact enough in float32 that fused kernels give a row of padding numbers and not NaN
 
 
 def hand_tuned(x: Tensor) -> bool:

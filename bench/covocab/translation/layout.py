@@ -62,13 +62,13 @@ def batch(source: Ragged, target: Ragged, device: torch.device) -> Batch:
     return _batch([source, target], np.arange(len(source) + 1), lengths, device)
 
 
-def packed_batch(source: Ragged, target: Ragged, device: torch.device, length: int, tokens: int) -> Batch:
-    """As many pairs a row as fit in `length`, and at least `tokens` a side: few shapes, and no cost for an outlier."""
+def packed_batch(source: Ragged, target: Ragged, device: torch.device, tokens: int) -> Batch:
+    """As many pairs as fit in rows of 64 tokens, or of a multiple that holds the longest. At least `tokens` a side."""
+    length = padded(int(max(source.lengths.max(), target.lengths.max())), 64)
     starts = [0]
     while starts[-1] < len(source):
         fitting = (np.searchsorted(s.offsets, s.offsets[starts[-1]] + length, "right") - 1 for s in (source, target))
         starts.append(int(min(fitting)))
-        assert starts[-1] > starts[-2], "a sentence is longer than a row"
     return _batch([source, target], np.array(starts), [length] * 2, device, tokens)
 
 

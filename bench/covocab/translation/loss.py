@@ -19,9 +19,11 @@ def batch_loss(model: Transformer, batch: Batch, source_vectors: Tensor | None =
             states, model.output_weight, model.output_bias, batch.target.ids, batch.weights, smoothing
         )
         return loss
-    log_probabilities = model.log_probabilities(states)
-    right = log_probabilities.gather(1, batch.target.ids[:, None]).squeeze(1)
-    return -(((1 - smoothing) * right + smoothing * log_probabilities.mean(1)) * batch.weights).sum()
+    # With no gather and no log-softmax, the compiler makes one pass over the logits each way.
+    logits = model.logits(states)
+    labelled = torch.arange(logits.shape[1], device=logits.device) == batch.target.ids[:, None]
+    right = logits.where(labelled, 0).sum(1)
+    return ((logits.logsumexp(1) - (1 - smoothing) * right - smoothing * logits.mean(1)) * batch.weights).sum()
 
 
 class ChunkedLoss(torch.autograd.Function):

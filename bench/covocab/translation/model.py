@@ -147,6 +147,9 @@ class Transformer(nn.Module):
             attention_mask(target.grid, source.grid),
         )
 
-    def log_probabilities(self, states: Tensor) -> Tensor:
+    def logits(self, states: Tensor) -> Tensor:
         """states: (tokens, width). Returns (tokens, target size), in float32."""
-        return nn.functional.linear(states, self.output_weight, self.output_bias).float().log_softmax(-1)
+        return nn.functional.linear(states, self.output_weight, self.output_bias).float()
+
+    def log_probabilities(self, states: Tensor) -> Tensor:
+        return self.logits(states).log_softmax(-1)

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -12,9 +13,11 @@ from torch import Tensor
 from covocab.ragged import Ints, Ragged
 from covocab.recipe import Recipe
 from covocab.translation import layout
+from covocab.translation.device import autocast
 from covocab.translation.layout import Batch
 from covocab.translation.loss import batch_loss
 from covocab.translation.model import Transformer
+from covocab.translation.replay import Gradients, Replay
 
 Loss = Callable[[Transformer, Batch, Tensor], Tensor]
 COMPILE_FROM = 5000
@@ -23,28 +26,28 @@ COMPILE_FROM = 5000
 
 @dataclass(frozen=True)
 class Stepping:
-    """packed: several sentences a row. backend: that of `torch.compile`, or None for no compiling."""
+    """packed: several sentences a row. backend: that of `torch.compile`, if any. replayed: as CUDA graphs."""
 
     packed: bool = False
     backend: str | Callable[..., object] | None = None
+    replayed: bool = False
 
     @classmethod
     def usual(cls, device: torch.device, recipe: Recipe) -> "Stepping":
         if device.type != "cuda":
             return cls()
         supported = find_spec("triton") and torch.cuda.get_device_capability(device) >= (8, 0)
-        return cls(True, "inductor" if supported and recipe.updates >= COMPILE_FROM else None)
+        return cls(True, "inductor" if supported and recipe.updates >= COMPILE_FROM else None, not torch.version.hip)
 
     def batches(
         self, source: Ragged, target: Ragged, order: Iterator[Ints], tokens: int, device: torch.device
     ) -> Iterator[tuple[Batch, int]]:
         """Each batch of the endless `order`, with its number of real target tokens."""
-        length = layout.padded(int(max(source.lengths.max(), target.lengths.max())), 64)
 
         def make() -> tuple[Batch, int]:
             sentences = next(order)
             pair = source.take(sentences), target.take(sentences)
-            batch = layout.packed_batch(*pair, device, length, tokens) if self.packed else layout.batch(*pair, device)
+            batch = layout.packed_batch(*pair, device, tokens) if self.packed else layout.batch(*pair, device)
             return batch, len(pair[1].ids)
 
         while not self.packed:
@@ -57,17 +60,35 @@ class Stepping:
                 ready, coming = coming.result(), pool.submit(make)
                 yield ready
 
+    def gradients(self, model: Transformer) -> Gradients:
+        """The function from a batch to the gradient of each parameter."""
+        parameters = list(model.parameters())
+
+        def plainly(batch: Batch) -> tuple[Tensor, ...]:
+            with autocast(batch.weights.device):
+                loss = self.loss(model, batch)
+            return torch.autograd.grad(
+                loss / batch.weights.sum() if model.recipe.gradient == "mean" else loss, parameters
+            )
+
+        return Replay(plainly, parameters) if self.replayed else plainly
+
     def loss(self, model: Transformer, batch: Batch) -> Tensor:
         """The source embedding, whose size differs among a suite's cases, stays outside the compiled graph."""
         vectors = model.source_vectors(batch.source)
         if self.backend is None:
             return batch_loss(model, batch, vectors)
         source, target = batch.source, batch.target
-        for varying in (vectors, source.positions, source.grid.cells, source.grid.segments, target.grid.segments):
+        for varying in (vectors, source.positions, source.grid.cells):
             torch._dynamo.maybe_mark_dynamic(varying, 0)
+        for side in (source, target):
+            torch._dynamo.maybe_mark_dynamic(side.grid.segments, [0, 1])
         return _compiled(self.backend)(model, batch, vectors)
 
 
 @cache
 def _compiled(backend: str | Callable[..., object]) -> Loss:
-    return torch.compile(batch_loss, backend=backend, fullgraph=True)
+    options: dict[str, Any] = {"triton.mix_order_reduction": False}  # it slows the layer norms' backward pass
+    return torch.compile(
+        batch_loss, backend=backend, fullgraph=True, options=options if backend == "inductor" else None
+    )

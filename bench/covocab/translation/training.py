@@ -3,17 +3,16 @@
 import copy
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from covocab.errors import CaseError
 from covocab.ragged import Ragged
 from covocab.translation.batches import training_batches
-from covocab.translation.device import autocast
-from covocab.translation.layout import Batch
 from covocab.translation.model import Transformer
 from covocab.translation.optimizer import Optimizer
 from covocab.translation.stepping import Stepping
@@ -58,21 +57,22 @@ class Training:
         history, tokens = self.history, self.recipe.batch_tokens
         order = training_batches(self.target.lengths, tokens, self.seed, history.update)
         batches = self.stepping.batches(self.source, self.target, order, tokens, self.device)
+        gradients = self.stepping.gradients(self.model)
         while not self.finished:
             start = time.perf_counter()
-            self._step(*next(batches))
+            batch, count = next(batches)
+            self._step(gradients(batch), count)
             if history.update % self.recipe.validate_every == 0 or history.update == self.recipe.updates:
                 self._validate(validate)
             history.seconds += time.perf_counter() - start
             yield history
 
-    def _step(self, batch: Batch, tokens: int) -> None:
-        """One update. Nothing here waits for the device."""
+    def _step(self, gradients: Sequence[Tensor], tokens: int) -> None:
+        """Nothing here waits for the device."""
         self.history.update += 1
         self.history.target_tokens += tokens
-        with autocast(self.device):
-            loss = self.stepping.loss(self.model, batch)
-        (loss / tokens if self.recipe.gradient == "mean" else loss).backward()
+        for parameter, gradient in zip(self.optimizer.parameters, gradients, strict=True):
+            parameter.grad = gradient.contiguous()  # fused Adam takes it to be laid out as the parameter is
         self.skipped += self.optimizer.step(self.history.update)
         if self.average is not self.model:
             share = max(self.recipe.averaging, 9 / (self.history.update + 10))

@@ -69,15 +69,21 @@ def updates(model: Any, job: Job, source: list[list[int]], target: list[list[int
         optimizers.append(torch.optim.Muon(matrices, job["muon"], weight_decay=0, momentum=0.9))
     total, warmup = job["updates"] + job.get("warm", 0), job.get("warmup", 30)
     schedules = [transformers.get_linear_schedule_with_warmup(one, warmup, total) for one in optimizers]
+
+    def loss_of(states: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+        return torch.nn.functional.cross_entropy(model.lm_head(states), labels, label_smoothing=job["smoothing"])
+
+    if job.get("compiled"):  # a layer at a time, since the draws for dropping layers would break a whole graph
+        for layer in (*model.model.encoder.layers, *model.model.decoder.layers):
+            layer.compile(dynamic=True)
+        loss_of = torch.compile(loss_of, dynamic=True)
     for sources, labels in islice(batches(source, target, job), total):
         tokens = int((labels >= 0).sum())
         sources, labels = (part.to(model.device, non_blocking=True) for part in (sources, labels))
         previous = torch.cat([torch.full_like(labels[:, :1], END), labels[:, :-1].clamp_min(UNKNOWN)], 1)
         with torch.autocast(model.device.type, torch.bfloat16, enabled=job["precision"] == "bfloat16"):
-            logits = model(sources.masked_fill(sources < 0, UNKNOWN), sources >= 0, previous, use_cache=False).logits
-            loss = torch.nn.functional.cross_entropy(
-                logits.flatten(0, 1), labels.flatten(), label_smoothing=job["smoothing"]
-            )
+            output = model.model(sources.masked_fill(sources < 0, UNKNOWN), sources >= 0, previous, use_cache=False)
+            loss = loss_of(output.last_hidden_state.flatten(0, 1), labels.flatten())
         loss.backward()
         for optimizer, schedule in zip(optimizers, schedules, strict=True):
             optimizer.step()
@@ -138,4 +144,5 @@ def decode(job: Job, data: Path) -> Job:
 
 if __name__ == "__main__":
     prefer_onednn()
+    torch.backends.cuda.enable_cudnn_sdp(False)  # as on our side: it builds a plan for each shape
     serve(throughput=throughput, quality=quality, decode=decode)
