@@ -47,6 +47,7 @@ def claim(device: torch.device) -> None:
     torch.set_flush_denormal(True)
     if device.type == "cuda":
         torch.cuda.set_device(device)
+        torch.cuda.empty_cache()  # the pool of an earlier case's graphs is never used again
         torch.backends.cuda.enable_cudnn_sdp(False)  # it builds a plan for each shape, and a search has hundreds
     elif torch.backends.cpu.get_cpu_capability() == "AVX512":
         _prefer_onednn()

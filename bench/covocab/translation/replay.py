@@ -28,7 +28,7 @@ class Replay:
         tensors = tree_leaves(batch)
         shapes = tuple(tensor.shape for tensor in tensors)
         if shapes not in self.graphs:
-            if shapes not in self.seen or len(self.graphs) == MOST_GRAPHS:
+            if shapes not in self.seen or not self._has_room():
                 self.seen.add(shapes)
                 return self.gradients(batch)
             self.graphs[shapes] = self._record(batch), tensors
@@ -37,6 +37,10 @@ class Replay:
             recorded.copy_(tensor)
         graph.replay()
         return self.result
+
+    def _has_room(self) -> bool:
+        """The graphs' pool is a second copy of a pass's memory, which a small GPU cannot spare."""
+        return len(self.graphs) < MOST_GRAPHS and torch.cuda.mem_get_info()[0] > torch.cuda.memory_reserved()
 
     def _record(self, batch: Batch) -> torch.cuda.CUDAGraph:
         """Not with `torch.cuda.graph`, which waits for the device and empties the allocator's cache each time."""
