@@ -1,4 +1,4 @@
-"""The project's commands: `nox -s bench | tests | lint | site | speed | gpu`."""
+"""The project's commands: `nox -s bench | tests | lint | site | picture | speed | gpu`."""
 
 import os
 import sys
@@ -46,6 +46,13 @@ def site(session: nox.Session) -> None:
     """Build the manual and the leaderboard in ./site."""
     install(session)
     session.run("covocab", "site", *session.posargs)
+
+
+@nox.session
+def picture(session: nox.Session) -> None:
+    """Redraw the README's chart from the published records."""
+    install(session)
+    session.run("python", "-m", "covocab_leaderboard.site.picture", "leaderboard/records", "docs/deltas.svg")
 
 
 @nox.session

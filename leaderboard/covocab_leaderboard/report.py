@@ -50,7 +50,7 @@ class Report:
         varying = [key for key in ("variant", "tokenizer") if len({getattr(arm, key) for arm in self.arms}) > 1]
         self.labels = [text(key.capitalize(), key) for key in [*varying, "auxiliary"]]
 
-    def _title(self, subject: str) -> str:
+    def title(self, subject: str) -> str:
         name = self.suite + " (invented languages)" * self.invented
         return f"{name}: {subject}" + ", on validation text" * self.validation
 
@@ -73,7 +73,7 @@ class Report:
             wide.append(row)
         columns = [*self.labels, text("Regime", "regime"), *map(_mean_and_sd, SHOWN), number("Seeds", "n")]
         note = f"Mean ± SD over seeds. bpc is the references' cross-entropy in bits per character. {DIRECTIONS}"
-        return tabulate("scores", self._title("scores"), wide, columns, note, long)
+        return tabulate("scores", self.title("scores"), wide, columns, note, long)
 
     @cached_property
     def deltas(self) -> dict[Metric, Table]:
@@ -123,7 +123,7 @@ class Report:
         note += DIRECTIONS
         if any(comparison.kind == "claim" for comparison in found):
             note += " The auxiliaries' target sides are different sentences, so language is not all that differs."
-        return tabulate(name, self._title(f"{subject}, {TITLES[metric]}"), rows, columns, note)
+        return tabulate(name, self.title(f"{subject}, {TITLES[metric]}"), rows, columns, note)
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -144,7 +144,7 @@ class Report:
             "Means over the cases that all ranked entries have. A range of ranks holds the places that the pairwise "
             "tests, after Holm's correction, cannot tell apart. Delta is joint minus disjoint; lower is better."
         )
-        return tabulate("rankings", self._title("tokenizers"), rows, [*columns, text("Not ranked", "apart")], note)
+        return tabulate("rankings", self.title("tokenizers"), rows, [*columns, text("Not ranked", "apart")], note)
 
     @cached_property
     def vocabularies(self) -> Table:
@@ -168,7 +168,7 @@ class Report:
             "Sizes count </s> and <unk>, so disjoint vocabularies overlap by 2; % is of the merged vocabulary. "
             "Unknown: test tokens with no row. Leaks: held-out pairs dropped from the training corpora before sampling."
         )
-        return tabulate("vocabularies", self._title("source vocabularies"), rows, columns, note)
+        return tabulate("vocabularies", self.title("source vocabularies"), rows, columns, note)
 
     @cached_property
     def overlaps(self) -> Table:
@@ -183,7 +183,7 @@ class Report:
         columns = [*self.labels, text("And", "other"), number("Shared by all three", "tokens")]
         columns += [("Commonest in the source", lambda row: Cell("  ".join(row["commonest"])))]
         return tabulate(
-            "overlaps", self._title("the overlap of overlaps"), rows, columns, "▁ marks the start of a word."
+            "overlaps", self.title("the overlap of overlaps"), rows, columns, "▁ marks the start of a word."
         )
 
     @cached_property
@@ -204,7 +204,7 @@ class Report:
         ]
         columns += [number("Best at", "best_update"), number("Seconds", "seconds"), text("Device", "device")]
         note = "Means for one run on one core or GPU, with validation and scoring. The machine may have had other work."
-        return tabulate("cost", self._title("cost"), rows, columns, note)
+        return tabulate("cost", self.title("cost"), rows, columns, note)
 
 
 def _row(arm: Arm) -> Row:

@@ -1,11 +1,14 @@
 import csv
 import io
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from covocab.store import write_records
+from covocab_leaderboard.site.board import make_boards
+from covocab_leaderboard.site.front import answer
 from support import made_up, made_up_pair
 
 
@@ -84,3 +87,29 @@ def test_names_stay_text_in_csv_latex_and_a_terminal(report):
     assert cells == {"'=1+1", "50%_x", "a|b,<unk>", "\\x1b[2J"}
     assert r"50\%\_x" in report(records, "latex") and r"a\textbar{}b,\textless{}unk" in report(records, "latex")
     assert "\x1b" not in report(records, "table")
+
+
+def claimed(cli, records, metric="bpc"):
+    write_records(Path("results/r.jsonl"), records)
+    rows = json.loads(cli("report", "--format", "json").out).get("claims", [])
+    return {row["compared"]: (round(row["mean"], 2), row["verdict"]) for row in rows if row["metric"] == metric}
+
+
+def test_each_claim_finds_what_was_planted(cli):
+    planted = [made_up("baseline", seed, 2.5) for seed in (1, 2, 3)]
+    planted += made_up_pair(0.3, bpc=2.2, auxiliary="sv") + made_up_pair(0.1, bpc=2.0, auxiliary="fi")
+    planted += [made_up("size-matched", seed, 1.9) for seed in (1, 2, 3)]
+    assert claimed(cli, planted) == {
+        "joint − disjoint": (-0.2, "holds"),
+        "joint − size-matched": (0, "cannot tell"),
+        "related delta − unrelated delta": (-0.2, "holds"),
+        "disjoint − baseline": (-0.4, "holds"),
+        "(disjoint − baseline) − delta": (-0.2, "holds"),
+        "related disjoint − unrelated joint": (0.3, "reversed"),
+    }
+    assert {verdict for _, verdict in claimed(cli, planted, "chrf").values()} == {"cannot tell"}
+    assert "shared tokens bring 0.20" in (said := answer(make_boards(planted)[0])) and re.search("or 3[34]%", said)
+
+
+def test_one_seed_or_no_baseline_tests_no_claim(cli):
+    assert claimed(cli, [made_up("baseline"), *made_up_pair(seeds=[1])]) == claimed(cli, made_up_pair()) == {}

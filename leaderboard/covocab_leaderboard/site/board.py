@@ -8,9 +8,11 @@ from functools import cached_property
 from covocab.records import Record
 from covocab.storage import digest
 from covocab.store import AnyRecord
-from covocab_leaderboard.report import UNDECIDED, Report
+from covocab_leaderboard.claims import claims
+from covocab_leaderboard.report import UNDECIDED, Report, reports
 from covocab_leaderboard.site.page import Page
-from covocab_leaderboard.table import Row
+from covocab_leaderboard.studies import group, studies
+from covocab_leaderboard.table import Row, Table
 
 PUBLISHED, OWN = "published", "yours"
 
@@ -41,6 +43,19 @@ class Board:
     def _origins(self) -> dict[str, set[str]]:
         return {arm.anchor: {whose(record, self.own) for record in arm.records} for arm in self.report.arms}
 
+    @cached_property
+    def claims(self) -> Table:
+        return claims(self.report)
+
+    @property
+    def scale(self) -> str:
+        """The size of a typical model, and of its data."""
+        record = max((arm.first for arm in self.report.studies[0].arms), key=lambda r: len(r.corpora))
+        pairs = " + ".join(
+            f"{record.corpora[role].pairs:,}" for role in ("train", "auxiliary") if role in record.corpora
+        )
+        return f"models of {record.training.parameters / 1e6:.1f} million parameters on {pairs} pairs"
+
     def origin(self, anchors: str | None = None) -> str:
         """Whose records are behind the arms that a link names; by default, behind all."""
         chosen = self._origins if anchors is None else anchors.split("+")
@@ -62,6 +77,11 @@ class Board:
             | {"verdict": _verdict(row)}
             for row in rows
         ]
+
+
+def make_boards(records: Sequence[AnyRecord], own: Collection[int] = ()) -> list[Board]:
+    translations = group((record for record in records if isinstance(record, Record)), lambda record: record.suite)
+    return [Board(report, translations[report.suite], own) for report in reports(studies(records))]
 
 
 def _verdict(row: Row) -> str:

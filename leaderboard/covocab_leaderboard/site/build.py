@@ -10,15 +10,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from covocab.errors import InputError
-from covocab.records import Record
 from covocab.storage import bundled, cached
 from covocab.store import AnyRecord, dump_records
 from covocab_leaderboard.checks import load, same_run
 from covocab_leaderboard.correlation import across_auxiliaries
 from covocab_leaderboard.grids import grids
-from covocab_leaderboard.report import reports
 from covocab_leaderboard.saved import load_saved
-from covocab_leaderboard.site.board import Board, slug
+from covocab_leaderboard.site.board import Board, make_boards, slug
 from covocab_leaderboard.site.correlations import add_correlations
 from covocab_leaderboard.site.examples import examples_page
 from covocab_leaderboard.site.front import front_page
@@ -26,7 +24,7 @@ from covocab_leaderboard.site.grid_pages import grid_pages
 from covocab_leaderboard.site.page import Page, link, safe
 from covocab_leaderboard.site.paper import unrun_page
 from covocab_leaderboard.site.suite_page import records_page, suite_page
-from covocab_leaderboard.studies import group, studies
+from covocab_leaderboard.studies import group
 
 MANIFEST = ".covocab-site"
 """Lists the files of the last build. Only those are ever removed."""
@@ -39,8 +37,7 @@ def build(folders: Sequence[Path], out: Path, gap: float = 50, show_text: bool =
     if out.exists() and not (out / MANIFEST).exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} holds files that covocab did not put there. Choose another folder with --out.")
     records, own = _gather(folders)
-    translations = group((record for record in records if isinstance(record, Record)), lambda record: record.suite)
-    boards = [Board(report, translations[report.suite], own) for report in reports(studies(records))]
+    boards = make_boards(records, own)
     transfers = group(grids(records), lambda grid: grid.suite)
     pages = [front_page(boards, transfers, own)]
     pages += [page for board in boards for page in _pages(board, folders, gap, show_text)]

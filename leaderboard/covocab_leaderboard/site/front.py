@@ -2,20 +2,25 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from covocab_leaderboard.claims import AUXILIARY, SHARING
 from covocab_leaderboard.grids import Grid
 from covocab_leaderboard.report import UNDECIDED
 from covocab_leaderboard.site import charts
 from covocab_leaderboard.site.board import OWN, Board, slug
 from covocab_leaderboard.site.grid_pages import origin
 from covocab_leaderboard.site.page import Page, link, safe
+from covocab_leaderboard.site.paper import CREDIT
+from covocab_leaderboard.studies import group
 from covocab_leaderboard.table import Row, signed
 
 AXIS = "Joint minus disjoint, bpc (below 0: sharing helps)"
+CLAIM_SUITES = ("paper", "tatoeba", "low-resource")
+"""Those that follow the paper's design, the closest first."""
 
 
 def front_page(boards: Sequence[Board], transfers: Mapping[str, Sequence[Grid]], own: Collection[int]) -> Page:
     page = Page("index.md", "How much of cross-lingual transfer comes from shared vocabulary?")
-    ranked = sorted((board for board in boards if board.report.deltas["bpc"].data), key=_weight, reverse=True)
+    ranked = _ranked(boards)
     page.text(answer(ranked[0]) if ranked else "No records compare joint and disjoint vocabularies yet.", "answer")
     page.html(
         "<p>Each experiment trains one translation model twice. Once the source and an auxiliary language share the "
@@ -24,13 +29,14 @@ def front_page(boards: Sequence[Board], transfers: Mapping[str, Sequence[Grid]],
         f"{link('Statistics', 'statistics.html')} has the methods and their limits.</p>"
     )
     for invented, title in ((False, "Real text"), (True, "Invented languages")):
-        points, shown = _points([board for board in ranked if board.report.invented == invented])
+        points, shown = main_points(boards, invented)
         if points:
             page.heading(title)
             links = ", ".join(link(board.report.suite, f"suites/{board.slug}.html") for board in shown)
             caption = "Means with 95% intervals over seeds and test sentences; verdicts after Holm's correction."
             page.chart(charts.forest(points, AXIS), caption)
             page.html(f"<p>The numbers and their records: {links}.</p>")
+    _claims(page, [board for name in CLAIM_SUITES for board in boards if board.report.suite == name])
     page.heading("Suites")
     items = [
         f"<li>{link(board.report.suite, f'suites/{board.slug}.html')}: "
@@ -50,6 +56,37 @@ def front_page(boards: Sequence[Board], transfers: Mapping[str, Sequence[Grid]],
     return page
 
 
+def _claims(page: Page, boards: Sequence[Board]) -> None:
+    if not (tested := [board for board in boards if board.claims.cells]):
+        return
+    page.heading("Do the paper's claims hold?")
+    small = tested[0].report.suite != "paper"
+    page.text(
+        f"The claims are from {CREDIT}."
+        + " Their full-scale experiment has not been run here, so these verdicts speak for small models alone." * small
+    )
+    for board in tested:
+        page.heading(board.report.suite, 3)
+        page.text(f"By bpc, with {board.scale} ({board.origin()}):")
+        page.html(_verdicts(board.claims.data))
+        page.table(board.claims, records=f"records/{board.slug}.html")
+
+
+def _verdicts(rows: Sequence[Row]) -> str:
+    words = {"holds": "Holds", "reversed": "Comes out the other way", UNDECIDED: "Cannot be told"}
+    by_verdict = group((row for row in rows if row["metric"] == "bpc"), lambda row: row["verdict"])
+    items = (
+        f"<li><strong>{opening}:</strong> {safe('; '.join(row['claim'].lower() for row in by_verdict[verdict]))}.</li>"
+        for verdict, opening in words.items()
+        if verdict in by_verdict
+    )
+    return f"<ul>{''.join(items)}</ul>"
+
+
+def _ranked(boards: Sequence[Board]) -> list[Board]:
+    return sorted((board for board in boards if board.report.deltas["bpc"].data), key=_weight, reverse=True)
+
+
 def _weight(board: Board) -> tuple[object, ...]:
     """The answer comes from real text if there is any, with intervals, and from the most evidence. Never by result."""
     report = board.report
@@ -58,11 +95,13 @@ def _weight(board: Board) -> tuple[object, ...]:
     return not report.invented, seeds > 1, report.suite == "paper", plain, seeds, len(report.deltas["bpc"].data)
 
 
-def _points(boards: Sequence[Board]) -> tuple[list[Row], list[Board]]:
-    """Suites share equal cases, so each delta is drawn once."""
+def main_points(boards: Sequence[Board], invented: bool) -> tuple[list[Row], list[Board]]:
+    """Suites share equal cases, so each delta is drawn once. A ranking of tokenizers has a chart of its own."""
     points: dict[object, Row] = {}
     shown = []
-    for board in boards:
+    for board in _ranked(boards):
+        if board.report.invented != invented or (points and board.report.entries):
+            continue
         rows, before = board.report.deltas["bpc"].data, len(points)
         arms = {arm.anchor: arm for arm in board.report.arms}
         for row, point in sorted(zip(rows, board.points(rows), strict=True), key=lambda pair: pair[0]["mean"]):
@@ -75,9 +114,8 @@ def _points(boards: Sequence[Board]) -> tuple[list[Row], list[Board]]:
 
 def answer(board: Board) -> str:
     report, rows = board.report, board.report.deltas["bpc"].data
-    millions = report.arms[-1].first.training.parameters / 1e6
     text = "invented languages" if report.invented else "real text"
-    opening = f"In {report.suite} ({board.origin()}; {text}, models of {millions:.1f} million parameters)"
+    opening = f"In {report.suite} ({board.origin()}; {text}, {board.scale})"
     tested = sorted((row for row in rows if row["p"] is not None), key=lambda row: row["mean"])
     if not tested:
         values = ", ".join(f"{signed(row['mean'], 3)} with {board.label(row)}" for row in rows[:4])
@@ -96,10 +134,22 @@ def answer(board: Board) -> str:
             elif len(names) > 3:
                 clauses.append(f"{words} in {len(names)} of {len(rows)} comparisons")
             elif names:
-                clauses.append(f"{words} with {' and '.join(names)}")
+                clauses.append(f"{words} with {' and '.join(filter(None, [', '.join(names[:-1]), names[-1]]))}")
         return ", and ".join(clauses)
 
     size = f"ranges from {told(tested[0])} to {told(tested[-1])}" if len(tested) > 1 else f"is {told(tested[0])}"
     by_chrf = [row for row in report.deltas["chrf"].data if row["p"] is not None]
     closing = f" By chrF, sharing {tally(by_chrf)}." if by_chrf else ""
-    return f"{opening}, sharing tokens {tally(tested)}. Its effect on bpc {size}.{closing}"
+    return f"{opening}, sharing tokens {tally(tested)}. Its effect on bpc {size}.{_share(board)}{closing}"
+
+
+def _share(board: Board) -> str:
+    """How much of the whole gain over the baseline the shared tokens bring."""
+    gains = {r["claim"]: -r["mean"] for r in board.claims.data if (r["metric"], r["verdict"]) == ("bpc", "holds")}
+    if not {SHARING, AUXILIARY} <= gains.keys():
+        return ""
+    whole = gains[SHARING] + gains[AUXILIARY]
+    return (
+        f" On average an auxiliary lowers bpc by {whole:.3f}, "
+        f"and shared tokens bring {gains[SHARING]:.3f} of that, or {gains[SHARING] / whole:.0%}."
+    )

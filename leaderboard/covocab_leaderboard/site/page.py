@@ -62,8 +62,12 @@ class Page:
             plot = f'<div role="img" aria-label="{safe(caption)}"></div>'
             self.html(f'<div class="chart">{plot}{_data(spec)}<p class="caption">{safe(caption)}</p></div>')
 
-    def table(self, table: Table, choose: str = "") -> None:
-        """A row whose data has an `anchor` can be picked out by the address. choose: a menu on the first column."""
+    def table(self, table: Table, choose: str = "", records: str = "") -> None:
+        """A row whose data has an `anchor` can be picked out by the address.
+
+        choose: a menu on the first column. records: where the numbers link to, if not to the page's own.
+        """
+        records = records or self.records
         if not table.cells:
             return
         aligned = [' class="number"' if table.numeric(column) else "" for column in range(len(table.headers))]
@@ -77,9 +81,7 @@ class Page:
             cells = []
             for cell, kind in zip(row, aligned, strict=True):
                 value = "" if cell.value is None else f' data-value="{cell.value}"'
-                shown = (
-                    link(cell.text, f"{self.records}#{cell.link}") if cell.link and self.records else safe(cell.text)
-                )
+                shown = link(cell.text, f"{records}#{cell.link}") if cell.link and records else safe(cell.text)
                 cells.append(f"<td{kind}{value}>{shown}</td>")
             if self.origin and marked:
                 cells.append(f"<td>{self.origin(next((cell.link for cell in row if cell.link), ''))}</td>")
