@@ -15,6 +15,26 @@ from covocab_leaderboard.measurements import Measurements
 from covocab_leaderboard.studies import group, replication_order, setting_facts, told_apart
 from covocab_leaderboard.table import Row, Table, number, tabulate, text
 
+_OWN_COLUMNS = {
+    "suite",
+    "mode",
+    "model",
+    "task",
+    "metric",
+    "source",
+    "target",
+    "score",
+    "n",
+    "majority",
+    "accuracy",
+    "F1",
+}
+
+
+def _column(predictor: str) -> str:
+    """A user's predictor is named for its file, and must not take the place of a score or a label."""
+    return f"{predictor} (predictor)" if predictor in _OWN_COLUMNS else predictor
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -39,7 +59,7 @@ class Grid:
 
     @cached_property
     def predictors(self) -> list[str]:
-        return list(dict.fromkeys(name for record in self.records for name in record.predictors))
+        return list(dict.fromkeys(_column(name) for record in self.records for name in record.predictors))
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -49,7 +69,8 @@ class Grid:
             names
             | {"source": source, "target": target, "score": fmean(record.score for record in own), "n": len(own)}
             | {"majority": own[0].majority}
-            | {name: own[0].predictors.get(name) for name in self.predictors}
+            | dict.fromkeys(self.predictors)
+            | {_column(name): value for name, value in own[0].predictors.items()}
             for (source, target), own in self.pairs.items()
         ]
 
@@ -60,8 +81,8 @@ class Grid:
     @cached_property
     def lower(self) -> set[str]:
         """The predictors that are distances. A user's own says so itself, whatever its name."""
-        own = {name for record in self.records for name in record.definition.predictors}
-        stated = {name for record in self.records for name in record.lower}
+        own = {_column(name) for record in self.records for name in record.definition.predictors}
+        stated = {_column(name) for record in self.records for name in record.lower}
         return stated | set(filter(lower_by_name, set(self.predictors) - own))
 
     @cached_property

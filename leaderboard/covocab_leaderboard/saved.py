@@ -39,9 +39,11 @@ class _Saved(Model):
     @model_validator(mode="after")
     def _whole(self) -> Self:
         for one in self.sets:
-            columns = [one.columns.get(name) for name in (self.score, *self.predictors, *self.controls)]
-            if len({column and len(column) for column in (*columns, *filter(None, (one.sources, one.targets)))}) > 1:
-                raise ValueError("a column is missing or cut short")
+            if not {self.score, *self.predictors, *self.controls} <= one.columns.keys():
+                raise ValueError("a column is missing")
+            sides = [] if one.sources is one.targets is None else [one.sources or [], one.targets or []]
+            if len({len(column) for column in (*one.columns.values(), *sides)}) > 1:
+                raise ValueError("a column is cut short")
         return self
 
 

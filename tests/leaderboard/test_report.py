@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from covocab.store import write_records
+from covocab.store import read_records, write_records
 from covocab_leaderboard.site.board import make_boards
 from covocab_leaderboard.site.front import answer
-from support import made_up, made_up_pair
+from support import ROOT, made_up, made_up_pair
 
 
 @pytest.fixture
@@ -89,17 +89,16 @@ def test_names_stay_text_in_csv_latex_and_a_terminal(report):
     assert "\x1b" not in report(records, "table")
 
 
-def claimed(cli, records, metric="bpc"):
-    write_records(Path("results/r.jsonl"), records)
-    rows = json.loads(cli("report", "--format", "json").out).get("claims", [])
+def claimed(report, records, metric="bpc"):
+    rows = report(records).get("claims", [])
     return {row["compared"]: (round(row["mean"], 2), row["verdict"]) for row in rows if row["metric"] == metric}
 
 
-def test_each_claim_finds_what_was_planted(cli):
+def test_each_claim_finds_what_was_planted(report):
     planted = [made_up("baseline", seed, 2.5) for seed in (1, 2, 3)]
     planted += made_up_pair(0.3, bpc=2.2, auxiliary="sv") + made_up_pair(0.1, bpc=2.0, auxiliary="fi")
     planted += [made_up("size-matched", seed, 1.9) for seed in (1, 2, 3)]
-    assert claimed(cli, planted) == {
+    assert claimed(report, planted) == {
         "joint − disjoint": (-0.2, "holds"),
         "joint − size-matched": (0, "cannot tell"),
         "related delta − unrelated delta": (-0.2, "holds"),
@@ -107,9 +106,18 @@ def test_each_claim_finds_what_was_planted(cli):
         "(disjoint − baseline) − delta": (-0.2, "holds"),
         "related disjoint − unrelated joint": (0.3, "reversed"),
     }
-    assert {verdict for _, verdict in claimed(cli, planted, "chrf").values()} == {"cannot tell"}
+    assert {verdict for _, verdict in claimed(report, planted, "chrf").values()} == {"cannot tell"}
     assert "shared tokens bring 0.20" in (said := answer(make_boards(planted)[0])) and re.search("or 3[34]%", said)
 
 
-def test_one_seed_or_no_baseline_tests_no_claim(cli):
-    assert claimed(cli, [made_up("baseline"), *made_up_pair(seeds=[1])]) == claimed(cli, made_up_pair()) == {}
+def test_one_seed_or_no_baseline_tests_no_claim(report):
+    assert claimed(report, [made_up("baseline"), *made_up_pair(seeds=[1])]) == claimed(report, made_up_pair()) == {}
+
+
+@pytest.mark.parametrize("name", ["score", "majority", "source", "accuracy"])
+def test_a_predictor_never_takes_the_place_of_a_score(report, name):
+    records = read_records(ROOT / "leaderboard/records/finetune.jsonl")
+    plain = report(records)["transfers"]
+    named = report([record.model_copy(update={"predictors": {name: 7.0}}) for record in records])["transfers"]
+    for before, after in zip(plain, named, strict=True):
+        assert after.pop(f"{name} (predictor)") == 7 and after.items() <= before.items()

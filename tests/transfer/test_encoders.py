@@ -109,7 +109,7 @@ def test_a_grid_finds_that_overlap_carries_a_random_encoders_transfer(suite, cli
     fits, fit = [], probe.fit
     monkeypatch.setattr(probe, "fit", lambda *arguments: fits.append(1) or fit(*arguments))
     Path("gap.py").write_text(
-        "LOWER = True\ndef predictor(source, target):\n"
+        "LOWER: bool = True\ndef predictor(source, target):\n"
         "    return None if target.language == 'hu' else len(target.counts.keys() - source.counts.keys())\n"
     )
     records = run_here(suite('predictors = ["gap.py"]'))

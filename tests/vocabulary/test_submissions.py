@@ -86,3 +86,12 @@ def test_a_hub_tokenizer_comes_from_the_hubs_cache_and_counts_as_pretrained(tmp_
     for name in ("hub.toml", "tokenizer.json"):
         case = load_cases(write_suite(), [name])[0]
         assert set(Cutting(case).sources["train"].pieces) == {"?", ".", "[UNK]"} and case.tokenizer.facts.pretrained
+
+
+def test_a_ready_tokenizers_dropout_is_switched_off():
+    from tokenizers import Tokenizer, models
+
+    Tokenizer(models.BPE({"e": 0, "n": 1, "en": 2}, [("e", "n")], dropout=0.5)).save("random.json")
+    sentences = Cutting(load_cases(write_suite(), ["random.json"])[0]).sources["train"].tolist()
+    cuts = {"|".join(sentence) for sentence in sentences}
+    assert any("en" in cut for cut in cuts) and not any("e|n" in cut for cut in cuts)

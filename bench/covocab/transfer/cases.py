@@ -1,6 +1,5 @@
 """Expand a transfer suite into its cases: one model, task, source, target and seed each."""
 
-import ast
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,7 +14,7 @@ from covocab.suite import MAX_CASES
 from covocab.transfer.records import LanguageData, TransferDefinition, TransferSetting
 from covocab.transfer.splits import Split, load_splits
 from covocab.transfer.suite import Encoder, Task, TransferSuite
-from covocab.vocabulary.submissions import read_python
+from covocab.vocabulary.submissions import constants, read_python
 
 
 @dataclass(frozen=True)
@@ -134,4 +133,4 @@ def _user_predictor(path: Path) -> UserPredictor:
     if not re.fullmatch(r"\w{1,40}", path.stem):
         raise InputError(f"{path}: a predictor is named for its file, so use letters, digits and _ alone.")
     code, tree = read_python(path, "predictor")
-    return UserPredictor(path, code, "LOWER = True" in map(ast.unparse, tree.body))
+    return UserPredictor(path, code, bool(constants(tree).get("LOWER")))

@@ -66,7 +66,8 @@ def read_dataset(data: Data, task: Task) -> Iterator[tuple[str, Sentence]]:
 def _from_row(cells: dict[Any, Any], task: Task) -> Sentence:
     def units(cell: object) -> list[str]:
         if task.type != "classification" and isinstance(cell, str):
-            with suppress(ValueError, SyntaxError, RecursionError):  # pandas saves a list as Python writes it
+            # pandas saves a list as Python writes it.
+            with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
                 cell = ast.literal_eval(cell) if cell.startswith("[") and cell.endswith("]") else cell
             cell = cell.split() if isinstance(cell, str) else cell
         return ["" if item is None else str(item).strip() for item in (cell if isinstance(cell, list) else [cell])]

@@ -96,24 +96,30 @@ def read_python(path: Path, function: str) -> tuple[str, ast.Module]:
         tree = ast.parse(source)
     except SyntaxError as error:
         raise InputError(f"{path}, line {error.lineno}: {error.msg}") from None
+    except (MemoryError, RecursionError):  # how Python's parser gives up
+        raise InputError(f"{path} is nested too deeply.") from None
     names = {getattr(node, key, None) for node in ast.walk(tree) for key in ("name", "asname", "id")}
     if function not in names:
         raise InputError(f"{path} defines no function `{function}`.")
     return digest(source), tree
 
 
-def _stated(tree: ast.Module) -> dict[str, object]:
-    stated: dict[str, object] = {
-        "description": " ".join((ast.get_docstring(tree) or "").split("\n\n")[0].split())[:500]
-    }
+def constants(tree: ast.Module) -> dict[str, object]:
+    """The names that a file sets to plain values at its top level."""
+    found: dict[str, object] = {}
     for node in tree.body:
         match node:
             case ast.Assign([ast.Name(name)], ast.Constant(value)) | ast.AnnAssign(
                 ast.Name(name), _, ast.Constant(value)
             ):
-                if name in ("AUTHOR", "LINK", "PRETRAINED"):
-                    stated[name.lower()] = value
-    return stated
+                found[name] = value
+    return found
+
+
+def _stated(tree: ast.Module) -> dict[str, object]:
+    description = " ".join((ast.get_docstring(tree) or "").split("\n\n")[0].split())[:500]
+    stated = {key.lower(): value for key, value in constants(tree).items() if key in ("AUTHOR", "LINK", "PRETRAINED")}
+    return stated | {"description": description}
 
 
 def _facts(path: Path, **stated: object) -> TokenizerFacts:

@@ -138,4 +138,6 @@ def _train_byte_bpe(learn: Learn, size: int) -> Any:
 def _hugging_face(model: Any) -> Tokenizer:
     model.no_padding()
     model.no_truncation()
+    if getattr(model.model, "dropout", None):  # it would cut at random, and no seed reaches it
+        model.model.dropout = None
     return _SameForAll(lambda lines: [cut.tokens for cut in model.encode_batch(lines, add_special_tokens=False)])
