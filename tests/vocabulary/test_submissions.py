@@ -91,7 +91,9 @@ def test_a_hub_tokenizer_comes_from_the_hubs_cache_and_counts_as_pretrained(tmp_
 def test_a_ready_tokenizers_dropout_is_switched_off():
     from tokenizers import Tokenizer, models
 
-    Tokenizer(models.BPE({"e": 0, "n": 1, "en": 2}, [("e", "n")], dropout=0.5)).save("random.json")
+    Tokenizer(models.BPE({"e": 0, "n": 1, "en": 2, "?": 3}, [("e", "n")], dropout=0.5, unk_token="?")).save(
+        "random.json"
+    )
     sentences = Cutting(load_cases(write_suite(), ["random.json"])[0]).sources["train"].tolist()
     cuts = {"|".join(sentence) for sentence in sentences}
     assert any("en" in cut for cut in cuts) and not any("e|n" in cut for cut in cuts)
