@@ -8,9 +8,11 @@ from pathlib import Path
 from covocab.cases import load_cases
 from covocab.kinds import load_any_cases
 from covocab.recipe import Recipe
+from covocab.store import read_records
 from covocab.suite import Suite
 from covocab.translation.arm import prepare
 from covocab.vocabulary.regimes import REGIMES
+from covocab_leaderboard.site.board import make_boards
 from support import ROOT, write_suite
 
 
@@ -60,3 +62,13 @@ def test_every_key_and_regime_is_documented():
     keys = Recipe.model_fields.keys() | Suite.model_fields.keys() - {"description"}
     assert [key for key in keys if not re.search(rf"(?m)(`|^){key}\b", page("suites"))] == []
     assert [name for name in REGIMES if f"`{name}`" not in page("regimes")] == []
+
+
+def test_the_readmes_verdicts_are_those_of_the_published_records():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    stated = {cells[0]: cells[1:] for line in readme.splitlines() if (cells := line.strip("| ").split(" | "))}
+    for column, suite in enumerate(["tatoeba", "low-resource"]):
+        (board,) = make_boards(read_records(ROOT / f"leaderboard/records/{suite}.jsonl"))
+        assert len(board.claims.cells) >= 5
+        for claim, verdict, mean, interval, *_ in board.claims.cells:
+            assert stated[claim.text][column] == f"{verdict.text}: {mean.text} ({interval.text})"
