@@ -42,7 +42,7 @@ class _Saved(Model):
             if not {self.score, *self.predictors, *self.controls} <= one.columns.keys():
                 raise ValueError("a column is missing")
             sides = [] if one.sources is one.targets is None else [one.sources or [], one.targets or []]
-            if len({len(column) for column in (*one.columns.values(), *sides)}) > 1:
+            if len({*map(len, one.columns.values()), *map(len, sides)}) > 1:
                 raise ValueError("a column is cut short")
         return self
 
