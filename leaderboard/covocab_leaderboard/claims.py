@@ -1,48 +1,47 @@
 """The claims of Itkonen and Tiedemann, each tested as one comparison over all of a suite's auxiliaries."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 
 from covocab.records import Metric
 from covocab.suite import MAIN
-from covocab_leaderboard.comparisons import Comparison, better
-from covocab_leaderboard.report import UNDECIDED, Report
+from covocab_leaderboard.comparisons import UNDECIDED, Comparison, Means, better, by_relatedness, mean_delta, of_means
 from covocab_leaderboard.stats import holm
-from covocab_leaderboard.studies import Arm, Study
-from covocab_leaderboard.table import DIGITS, DIRECTIONS, TITLES, Row, Table, interval, number, tabulate, text
+from covocab_leaderboard.studies import Study
+from covocab_leaderboard.table import (
+    DIFFERENCE_DIGITS,
+    DIRECTIONS,
+    TITLES,
+    Row,
+    Table,
+    interval,
+    number,
+    tabulate,
+    text,
+)
 
 SHARING, AUXILIARY = "Sharing tokens helps", "An auxiliary helps with nothing shared"
 _METRICS: tuple[Metric, ...] = ("bpc", "chrf")
-_Means = Sequence[tuple[float, Sequence[Arm]]]
-"""A weighted sum of the mean scores of several groups of arms."""
 
 
-def _claims(study: Study) -> Iterator[tuple[str, str, _Means]]:
+def _stated(study: Study) -> Iterator[tuple[str, str, Means]]:
     """Each claim, what is compared, and the sum that is better than zero if the claim holds."""
     pairs = list(study.pairs())
     joint, disjoint = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
     baseline = [arm for arm in study.arms if arm.regime == "baseline"]
-    near, far = ([pair for pair in pairs if pair[0].first.related is flag] for flag in (True, False))
-    near_joint, near_disjoint, far_joint, far_disjoint = (
-        [pair[i] for pair in own] for own in (near, far) for i in (0, 1)
-    )
+    near, far = by_relatedness(pairs)
     matched = [
         (arms["joint"], arm)
         for arms in study.regimes.values()
         for arm in arms.values()
         if arm.first.definition.regime.name == "size-matched" and "joint" in arms
     ]
-    yield SHARING, "joint − disjoint", [(1, joint), (-1, disjoint)]
-    yield (
-        "Sharing helps at equal vocabulary size",
-        "joint − size-matched",
-        [(1, [pair[0] for pair in matched]), (-1, [pair[1] for pair in matched])],
-    )
+    yield SHARING, "joint − disjoint", mean_delta(pairs)
+    yield "Sharing helps at equal vocabulary size", "joint − size-matched", mean_delta(matched)
     yield (
         "Sharing helps more between related languages",
         "related delta − unrelated delta",
-        [(1, near_joint), (-1, near_disjoint), (-1, far_joint), (1, far_disjoint)],
+        mean_delta(near) + mean_delta(far, -1),
     )
     yield AUXILIARY, "disjoint − baseline", [(1, disjoint), (-1, baseline)]
     yield (
@@ -53,38 +52,35 @@ def _claims(study: Study) -> Iterator[tuple[str, str, _Means]]:
     yield (
         "Relatedness matters more than sharing",
         "related disjoint − unrelated joint",
-        [(1, near_disjoint), (-1, far_joint)],
+        [(1, [pair[1] for pair in near]), (-1, [pair[0] for pair in far])],
     )
 
 
-def _comparison(claim: str, compared: str, means: _Means) -> Comparison:
-    weights: dict[Arm, float] = defaultdict(float)
-    for weight, arms in means:
-        for arm in arms:
-            weights[arm] += weight / len(arms)
-    return Comparison("claim", None, claim, compared, [(weight, arm) for arm, weight in weights.items()])
+def _testable(study: Study) -> list[Comparison]:
+    """No claim, unless this is the main variant and has one tokenizer and a baseline."""
+    tokenizers, regimes = {arm.tokenizer for arm in study.arms}, {arm.regime for arm in study.arms}
+    if study.variant != MAIN or len(tokenizers) > 1 or "baseline" not in regimes:
+        return []
+    return [
+        of_means(claim, compared, means) for claim, compared, means in _stated(study) if all(arms for _, arms in means)
+    ]
 
 
-def claims(report: Report) -> Table:
-    """Empty unless the suite has real text, one tokenizer, one main variant, a baseline and several seeds."""
-    main = [study for study in report.studies if study.variant == MAIN]
-    arms = [arm for study in main for arm in study.arms]
-    fit = len({arm.tokenizer for arm in arms}) == 1 and any(arm.regime == "baseline" for arm in arms)
-    stated = _claims(main[0]) if fit and not report.invented else ()
-    found = [_comparison(*claim) for claim in stated if all(arms for _, arms in claim[2])]
-    tests = [(one, metric, one.estimate(metric, report.validation)) for one, metric in product(found, _METRICS)]
+def claims_table(title: str, studies: Sequence[Study], validation: bool) -> Table:
+    """studies: those of one suite. A claim with one seed has no test, and is left out."""
+    found = [claim for study in studies for claim in _testable(study)]
+    tests = [(one, metric, one.estimate(metric, validation)) for one, metric in product(found, _METRICS)]
     tests = [test for test in tests if not test[2].reason]
     long, wide = [], dict[str, Row]()
     for (one, metric, result), adjusted in zip(tests, holm([test[2].pvalue for test in tests]), strict=True):
         verdict = UNDECIDED if adjusted >= 0.05 else "holds" if better(metric, result.statistic) else "reversed"
-        labels = {"suite": report.suite, "claim": one.first, "compared": one.second}
-        labels["records"] = "+".join(arm.anchor for _, arm in one.terms)
+        labels = {"suite": studies[0].suite, "claim": one.first, "compared": one.second, "records": one.anchors}
         values = {"mean": result.statistic, "low": result.low, "high": result.high, "verdict": verdict}
         long.append(labels | {"metric": metric} | values | {"p": result.pvalue, "p_holm": adjusted})
         wide.setdefault(one.first, dict(labels)).update({f"{metric}_{key}": value for key, value in values.items()})
     columns = [text("Claim", "claim")]
     for metric in _METRICS:
-        digits = DIGITS[metric] + (metric != "bpc")
+        digits = DIFFERENCE_DIGITS[metric]
         columns += [
             text(f"By {TITLES[metric].split()[0]}", f"{metric}_verdict"),
             number(TITLES[metric], f"{metric}_mean", digits, sign=True),
@@ -94,4 +90,4 @@ def claims(report: Report) -> Table:
         f"Means over the auxiliaries; a verdict needs Holm's p within the table to be under 0.05. {DIRECTIONS} "
         "Each auxiliary brings its own target sentences, so related and unrelated ones differ in more than language."
     )
-    return tabulate("claims", report.title("the paper's claims"), list(wide.values()), columns, note, long)
+    return tabulate("claims", title, list(wide.values()), columns, note, long)

@@ -1,5 +1,6 @@
 """The comparisons that a study supports, as weighted sums of its arms."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -13,6 +14,10 @@ from covocab_leaderboard.stats import Result, combine, sentence_variance
 from covocab_leaderboard.studies import Arm, Study, group
 
 Kind = Literal["delta", "baseline", "regime", "part", "claim"]
+Pairs = Sequence[tuple[Arm, Arm]]
+Means = list[tuple[float, Sequence[Arm]]]
+"""A weighted sum of the mean scores of several groups of arms."""
+UNDECIDED = "cannot tell"
 MAX_PAIRWISE = 8
 """With more auxiliaries than this they are compared as groups and by correlation, not pair by pair."""
 
@@ -34,6 +39,11 @@ class Comparison:
     second: str
     terms: Sequence[tuple[float, Arm]]
     part: str | None = None
+
+    @property
+    def anchors(self) -> str:
+        """Names its arms in an address."""
+        return "+".join(arm.anchor for _, arm in self.terms)
 
     def estimate(self, metric: Metric, validation: bool = False) -> Result:
         """Validation scores have no blocks, so their interval covers the seeds alone."""
@@ -80,21 +90,34 @@ def _closer(first: Arm, second: Arm) -> bool:
     return near is not None and far is not None and near < far
 
 
-def _claims(pairs: Sequence[tuple[Arm, Arm]]) -> Iterator[Comparison]:
+def _claims(pairs: Pairs) -> Iterator[Comparison]:
     if len(pairs) <= MAX_PAIRWISE:
         for one, other in combinations(pairs, 2):
             one, other = (other, one) if _closer(other[0], one[0]) else (one, other)
             near, far = one[0].auxiliary, other[0].auxiliary
             if _closer(one[0], other[0]):
                 yield Comparison("claim", None, f"{near} disjoint", f"{far} joint", [(1, one[1]), (-1, other[0])])
-            yield Comparison(
-                "claim", None, f"{near} delta", f"{far} delta", _mean_delta([one], 1) + _mean_delta([other], -1)
-            )
-    related, unrelated = ([pair for pair in pairs if pair[0].first.related is flag] for flag in (True, False))
+            yield of_means(f"{near} delta", f"{far} delta", mean_delta([one]) + mean_delta([other], -1))
+    related, unrelated = by_relatedness(pairs)
     if related and unrelated and len(related) + len(unrelated) > 2:
-        terms = _mean_delta(related, 1) + _mean_delta(unrelated, -1)
-        yield Comparison("claim", None, "mean related delta", "mean unrelated delta", terms)
+        yield of_means("mean related delta", "mean unrelated delta", mean_delta(related) + mean_delta(unrelated, -1))
 
 
-def _mean_delta(pairs: Sequence[tuple[Arm, Arm]], sign: int) -> list[tuple[float, Arm]]:
-    return [(sign * weight / len(pairs), arm) for pair in pairs for weight, arm in zip((1, -1), pair, strict=True)]
+def by_relatedness(pairs: Pairs) -> tuple[Pairs, Pairs]:
+    """Those whose auxiliary the suite calls related, and those that it calls unrelated."""
+    flagged = group(pairs, lambda pair: pair[0].first.related)
+    return flagged.get(True, []), flagged.get(False, [])
+
+
+def mean_delta(pairs: Pairs, sign: int = 1) -> Means:
+    """The pairs' first arms minus their second ones."""
+    return [(sign, [first for first, _ in pairs]), (-sign, [second for _, second in pairs])]
+
+
+def of_means(first: str, second: str, means: Means) -> Comparison:
+    """An arm that is in several groups gets one weight, so that its seeds count once."""
+    weights: dict[Arm, float] = defaultdict(float)
+    for weight, arms in means:
+        for arm in arms:
+            weights[arm] += weight / len(arms)
+    return Comparison("claim", None, first, second, [(weight, arm) for arm, weight in weights.items()])

@@ -8,11 +8,13 @@ from statistics import fmean
 from covocab.records import Metric
 from covocab.vocabulary.overlap import overlap_of_overlaps
 from covocab_leaderboard import comparisons
-from covocab_leaderboard.comparisons import MAX_PAIRWISE, Comparison, better
+from covocab_leaderboard.claims import claims_table
+from covocab_leaderboard.comparisons import MAX_PAIRWISE, UNDECIDED, Comparison, better
 from covocab_leaderboard.ranking import Entry, rank
 from covocab_leaderboard.stats import holm
 from covocab_leaderboard.studies import Arm, Study, group
 from covocab_leaderboard.table import (
+    DIFFERENCE_DIGITS,
     DIGITS,
     DIRECTIONS,
     TITLES,
@@ -35,7 +37,6 @@ CONTRASTS = {
     "part": "the gain over the baseline, in three parts",
     "claim": "one auxiliary against another",
 }
-UNDECIDED = "cannot tell"
 
 
 def reports(studies: Sequence[Study], validation: bool = False) -> list["Report"]:
@@ -50,7 +51,7 @@ class Report:
         varying = [key for key in ("variant", "tokenizer") if len({getattr(arm, key) for arm in self.arms}) > 1]
         self.labels = [text(key.capitalize(), key) for key in [*varying, "auxiliary"]]
 
-    def title(self, subject: str) -> str:
+    def _title(self, subject: str) -> str:
         name = self.suite + " (invented languages)" * self.invented
         return f"{name}: {subject}" + ", on validation text" * self.validation
 
@@ -58,7 +59,7 @@ class Report:
         tables = [self.scores, *self.deltas.values(), self.ranking]
         if not brief:
             tables += [table for by_metric in self.contrasts.values() for table in by_metric.values()]
-            tables += [self.vocabularies, self.overlaps]
+            tables += [self.vocabularies, self.overlaps, self.claims]
         return [table for table in tables if table.cells]
 
     @cached_property
@@ -73,7 +74,7 @@ class Report:
             wide.append(row)
         columns = [*self.labels, text("Regime", "regime"), *map(_mean_and_sd, SHOWN), number("Seeds", "n")]
         note = f"Mean ± SD over seeds. bpc is the references' cross-entropy in bits per character. {DIRECTIONS}"
-        return tabulate("scores", self.title("scores"), wide, columns, note, long)
+        return tabulate("scores", self._title("scores"), wide, columns, note, long)
 
     @cached_property
     def deltas(self) -> dict[Metric, Table]:
@@ -91,6 +92,11 @@ class Report:
             for kind, subject in CONTRASTS.items()
             if kind in kinds
         }
+
+    @cached_property
+    def claims(self) -> Table:
+        """The paper's claims are about real text."""
+        return claims_table(self._title("the paper's claims"), [] if self.invented else self.studies, self.validation)
 
     def _compared(self, name: str, subject: str, found: Sequence[Comparison], metric: Metric) -> Table:
         results = [comparison.estimate(metric, self.validation) for comparison in found]
@@ -113,8 +119,8 @@ class Report:
             }
             row |= {"p": defined(result.pvalue), "p_holm": defined(adjusted), "n": result.n}
             row |= {"better": result.reason or (winner if adjusted < 0.05 else UNDECIDED)}
-            rows.append(row | {"records": "+".join(arm.anchor for _, arm in comparison.terms)})
-        digits = DIGITS[metric] + (metric != "bpc")
+            rows.append(row | {"records": comparison.anchors})
+        digits = DIFFERENCE_DIGITS[metric]
         columns = [*self.labels, text("Part", "part"), text("This", "first"), text("Minus", "second")]
         columns += [number(TITLES[metric], "mean", digits, sign=True), interval(digits), pvalue("p", "p")]
         columns += [pvalue("Holm p", "p_holm"), text("Better", "better")]
@@ -123,7 +129,7 @@ class Report:
         note += DIRECTIONS
         if any(comparison.kind == "claim" for comparison in found):
             note += " The auxiliaries' target sides are different sentences, so language is not all that differs."
-        return tabulate(name, self.title(f"{subject}, {TITLES[metric]}"), rows, columns, note)
+        return tabulate(name, self._title(f"{subject}, {TITLES[metric]}"), rows, columns, note)
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -144,7 +150,7 @@ class Report:
             "Means over the cases that all ranked entries have. A range of ranks holds the places that the pairwise "
             "tests, after Holm's correction, cannot tell apart. Delta is joint minus disjoint; lower is better."
         )
-        return tabulate("rankings", self.title("tokenizers"), rows, [*columns, text("Not ranked", "apart")], note)
+        return tabulate("rankings", self._title("tokenizers"), rows, [*columns, text("Not ranked", "apart")], note)
 
     @cached_property
     def vocabularies(self) -> Table:
@@ -168,7 +174,7 @@ class Report:
             "Sizes count </s> and <unk>, so disjoint vocabularies overlap by 2; % is of the merged vocabulary. "
             "Unknown: test tokens with no row. Leaks: held-out pairs dropped from the training corpora before sampling."
         )
-        return tabulate("vocabularies", self.title("source vocabularies"), rows, columns, note)
+        return tabulate("vocabularies", self._title("source vocabularies"), rows, columns, note)
 
     @cached_property
     def overlaps(self) -> Table:
@@ -183,7 +189,7 @@ class Report:
         columns = [*self.labels, text("And", "other"), number("Shared by all three", "tokens")]
         columns += [("Commonest in the source", lambda row: Cell("  ".join(row["commonest"])))]
         return tabulate(
-            "overlaps", self.title("the overlap of overlaps"), rows, columns, "▁ marks the start of a word."
+            "overlaps", self._title("the overlap of overlaps"), rows, columns, "▁ marks the start of a word."
         )
 
     @cached_property
@@ -204,7 +210,7 @@ class Report:
         ]
         columns += [number("Best at", "best_update"), number("Seconds", "seconds"), text("Device", "device")]
         note = "Means for one run on one core or GPU, with validation and scoring. The machine may have had other work."
-        return tabulate("cost", self.title("cost"), rows, columns, note)
+        return tabulate("cost", self._title("cost"), rows, columns, note)
 
 
 def _row(arm: Arm) -> Row:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from covocab.store import AnyRecord
-from covocab_leaderboard.claims import claims
 from covocab_leaderboard.grids import grids, overview
 from covocab_leaderboard.report import reports
 from covocab_leaderboard.studies import group, studies
@@ -12,10 +11,6 @@ from covocab_leaderboard.table import Table
 
 def summary(records: Sequence[AnyRecord], brief: bool = False, validation: bool = False) -> list[Table]:
     """Transfer records hold test scores alone, so `validation` leaves them out."""
-    tables = []
-    for report in reports(studies(records), validation):
-        tables += report.tables(brief)
-        if not brief and (tested := claims(report)).cells:
-            tables.append(tested)
+    tables = [table for report in reports(studies(records), validation) for table in report.tables(brief)]
     alike = group([] if validation else grids(records), lambda grid: (grid.suite, grid.mode))
     return tables + [overview(own) for own in alike.values()]

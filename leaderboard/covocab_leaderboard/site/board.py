@@ -8,11 +8,11 @@ from functools import cached_property
 from covocab.records import Record
 from covocab.storage import digest
 from covocab.store import AnyRecord
-from covocab_leaderboard.claims import claims
-from covocab_leaderboard.report import UNDECIDED, Report, reports
+from covocab_leaderboard.comparisons import UNDECIDED
+from covocab_leaderboard.report import Report, reports
 from covocab_leaderboard.site.page import Page
 from covocab_leaderboard.studies import group, studies
-from covocab_leaderboard.table import Row, Table
+from covocab_leaderboard.table import Row
 
 PUBLISHED, OWN = "published", "yours"
 
@@ -42,10 +42,6 @@ class Board:
     @cached_property
     def _origins(self) -> dict[str, set[str]]:
         return {arm.anchor: {whose(record, self.own) for record in arm.records} for arm in self.report.arms}
-
-    @cached_property
-    def claims(self) -> Table:
-        return claims(self.report)
 
     @property
     def scale(self) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from covocab_leaderboard.comparisons import UNDECIDED
 from covocab_leaderboard.correlation import Correlation
-from covocab_leaderboard.report import UNDECIDED
 from covocab_leaderboard.site import charts
 from covocab_leaderboard.site.page import Page
 from covocab_leaderboard.table import Row, Table, signed

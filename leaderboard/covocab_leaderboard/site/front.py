@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from covocab_leaderboard.claims import AUXILIARY, SHARING
+from covocab_leaderboard.comparisons import UNDECIDED
 from covocab_leaderboard.grids import Grid
-from covocab_leaderboard.report import UNDECIDED
 from covocab_leaderboard.site import charts
 from covocab_leaderboard.site.board import OWN, Board, slug
 from covocab_leaderboard.site.grid_pages import origin
@@ -57,7 +57,7 @@ def front_page(boards: Sequence[Board], transfers: Mapping[str, Sequence[Grid]],
 
 
 def _claims(page: Page, boards: Sequence[Board]) -> None:
-    if not (tested := [board for board in boards if board.claims.cells]):
+    if not (tested := [board for board in boards if board.report.claims.cells]):
         return
     page.heading("Do the paper's claims hold?")
     small = tested[0].report.suite != "paper"
@@ -68,8 +68,8 @@ def _claims(page: Page, boards: Sequence[Board]) -> None:
     for board in tested:
         page.heading(board.report.suite, 3)
         page.text(f"By bpc, with {board.scale} ({board.origin()}):")
-        page.html(_verdicts(board.claims.data))
-        page.table(board.claims, records=f"records/{board.slug}.html")
+        page.html(_verdicts(board.report.claims.data))
+        page.table(board.report.claims, records=f"records/{board.slug}.html")
 
 
 def _verdicts(rows: Sequence[Row]) -> str:
@@ -145,7 +145,9 @@ def answer(board: Board) -> str:
 
 def _share(board: Board) -> str:
     """How much of the whole gain over the baseline the shared tokens bring."""
-    gains = {r["claim"]: -r["mean"] for r in board.claims.data if (r["metric"], r["verdict"]) == ("bpc", "holds")}
+    gains = {
+        r["claim"]: -r["mean"] for r in board.report.claims.data if (r["metric"], r["verdict"]) == ("bpc", "holds")
+    }
     if not {SHARING, AUXILIARY} <= gains.keys():
         return ""
     whole = gains[SHARING] + gains[AUXILIARY]

@@ -28,9 +28,9 @@ def suite_page(board: Board, further: Mapping[str, str]) -> Page:
         _ranking(page, board)
     if report.deltas["bpc"].data:
         _comparison(page, board, "joint minus disjoint", report.deltas)
-    if board.claims.cells:
+    if board.report.claims.cells:
         page.heading("The paper's claims")
-        page.table(board.claims)
+        page.table(board.report.claims)
     page.heading("Scores")
     page.table(report.scores)
     for kind, tables in report.contrasts.items():
