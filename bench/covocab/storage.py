@@ -86,7 +86,8 @@ def cached(kind: str, key: object, make: Callable[[Path], object]) -> Path:
             draft.mkdir()
             try:
                 make(draft)
-                for path in draft.iterdir():  # a node that loses power must not leave a whole folder of empty files
+                # A node that loses power must not leave a whole folder of empty files.
+                for path in filter(Path.is_file, draft.rglob("*")):
                     with path.open("r+b") as stream:
                         os.fsync(stream.fileno())
                 draft.rename(folder)

@@ -32,7 +32,7 @@ def test_every_fast_path_gives_the_loss_and_gradients_of_pytorchs_own_layers(nam
     batches = layout.batch(SOURCE, TARGET, CPU), layout.packed_batch(SOURCE, TARGET, CPU, 400)
     assert len(TARGET.ids) > 256 and not batches[1].weights.all()  # several chunks, and padding
     for tuned in (True, False):
-        for module in ("kernels", "loss"):
+        for module in ("attention", "kernels", "loss"):
             monkeypatch.setattr(f"covocab.translation.{module}.hand_tuned", lambda x, tuned=tuned: tuned)
         for batch in batches:
             loss, gradient = loss_and_gradient(model, batch_loss(model, batch))

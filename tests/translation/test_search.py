@@ -3,11 +3,9 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from toys import plain_log_probabilities, toy_model, toy_text
 
-from covocab.translation.search import _top, length_limits, translate
+from covocab.translation.search import length_limits, translate
 
 
 @torch.no_grad()
@@ -45,13 +43,6 @@ def test_a_wide_beam_equals_exhaustive_search():
     for one, found in zip(source.tolist(), translate(model, source, 64, limits=np.full(3, 3)), strict=True):
         best = max(every, key=lambda t, one=one: plain_log_probabilities(model, one, t)[range(len(t)), t].mean())
         assert found == [token for token in best if token]
-
-
-@given(st.integers(1, 1500), st.integers(1, 8), st.integers(0, 99))
-def test_the_fast_top_equals_topk(size, count, seed):
-    x = torch.rand(3, size, generator=torch.Generator().manual_seed(seed))
-    values, places = _top(x, count)
-    assert torch.equal(values, x.topk(min(count, size)).values) and torch.equal(x.gather(1, places), values)
 
 
 def test_output_stops_at_three_times_the_longest_source_of_its_64():

@@ -1,6 +1,5 @@
-"""Attention and dropout, each in the form that is fastest on the device. Tests hold the forms equal."""
+"""ReLU and dropout, each in the form that is fastest on the device. Tests hold the forms equal."""
 
-from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
 
@@ -8,71 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from covocab.translation.layout import Grid
-
-_MASKED = -3e4  # finite, and exact enough in float32 that fused kernels give a row of padding numbers and not NaN
-
 
 def hand_tuned(x: Tensor) -> bool:
     """Whether to use the forms written for eager float32 on a CPU. Elsewhere PyTorch's fused kernels win."""
     return x.device.type == "cpu" and not torch.compiler.is_compiling() and not torch.is_autocast_enabled("cpu")
-
-
-def additive(visible: Tensor) -> Tensor:
-    """Turn a mask that is true where a query may look into a term to add to the attention scores."""
-    return torch.where(visible, 0.0, _MASKED)
-
-
-def attention_mask(queries: Grid, keys: Grid, causal: bool = False) -> Tensor:
-    """(rows, query length, key length), to add to the attention scores."""
-    visible = queries.segments[:, :, None] == keys.segments[:, None, :]
-    return additive(visible.tril() if causal else visible)
-
-
-def to_grid(x: Tensor, grid: Grid, heads: int, parts: int = 1) -> Tensor:
-    """x: (tokens, parts * width). Returns (parts, heads, rows, length, width / heads), zero in the padding."""
-    rows, length = grid.segments.shape
-    x = x.view(len(x), parts * heads, -1).transpose(0, 1)
-    x = x.new_zeros(parts * heads, rows * length, x.shape[-1]).index_copy_(1, grid.cells, x)
-    return x.reshape(parts, heads, rows, length, -1)
-
-
-def from_grid(x: Tensor, grid: Grid) -> Tensor:
-    """x: (heads, rows, length, width / heads). Returns (tokens, width)."""
-    return x.permute(1, 2, 0, 3).flatten(2).flatten(0, 1).index_select(0, grid.cells)
-
-
-class _Attention(torch.autograd.Function):
-    """Plain products, kept from oneDNN: these matrices are tiny and their shapes many."""
-
-    @staticmethod
-    def forward(ctx: Any, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
-        with _without_onednn():
-            weights = torch.add(mask, query @ key.mT, alpha=query.shape[-1] ** -0.5).softmax(-1)
-            ctx.save_for_backward(query, key, value, weights)
-            return weights @ value
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        query, key, value, weights = ctx.saved_tensors
-        gradient = gradient.contiguous()
-        with _without_onednn():
-            scores = torch._softmax_backward_data(gradient @ value.mT, weights, -1, weights.dtype)
-            scores *= query.shape[-1] ** -0.5
-            return scores @ key, scores.mT @ query, weights.mT @ gradient, None
-
-
-def _without_onednn() -> AbstractContextManager[None]:
-    return torch.backends.mkldnn.flags(enabled=False, deterministic=None, allow_tf32=None, fp32_precision=None)
-
-
-def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
-    """query, key, value: (heads, rows, length, size). mask: (rows, query length, key length). Returns as query."""
-    if hand_tuned(query):
-        mixed: Tensor = _Attention.apply(query, key, value, mask)
-        return mixed
-    query, key, value = (x.transpose(0, 1) for x in (query, key, value))
-    return functional.scaled_dot_product_attention(query, key, value, mask[:, None].to(query.dtype)).transpose(0, 1)
 
 
 class _Relu(torch.autograd.Function):

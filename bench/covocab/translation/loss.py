@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from covocab.translation.cpu.logits import to_gradient
 from covocab.translation.kernels import hand_tuned
 from covocab.translation.layout import Batch
 from covocab.translation.model import Transformer
@@ -27,44 +28,26 @@ def batch_loss(model: Transformer, batch: Batch, source_vectors: Tensor | None =
 
 
 class ChunkedLoss(torch.autograd.Function):
-    """Computes the loss and its gradients a few rows at a time, so that the logits never leave the CPU's cache.
-
-    Smoothing adds one constant to every logit's gradient. That term has rank one, and is applied to the sums.
-    """
+    """Computes the loss and its gradients a few rows at a time, so that the logits never leave the CPU's cache."""
 
     @staticmethod
     def forward(
         ctx: Any, states: Tensor, weight: Tensor, bias: Tensor | None, labels: Tensor, real: Tensor, smoothing: float
     ) -> Tensor:
-        real = real[:, None]
-        states = states * real
         d_states, d_weight = torch.empty_like(states), torch.zeros_like(weight)
         d_bias = None if bias is None else torch.zeros_like(bias)
-        buffer = states.new_empty(min(CHUNK, len(states)), len(weight))
-        mean_row, loss = weight.mean(0), states.new_zeros(())
-        for x, d_x, label, counts in zip(
-            *(t.split(CHUNK) for t in (states, d_states, labels[:, None], real)), strict=True
-        ):
+        buffer, loss = states.new_empty(min(CHUNK, len(states)), len(weight)), 0.0
+        for x, d_x, label, counts in zip(*(t.split(CHUNK) for t in (states, d_states, labels, real)), strict=True):
             logits = torch.mm(x, weight.T, out=buffer[: len(x)])
-            mean = (x @ mean_row)[:, None]
             if bias is not None:
                 logits += bias
-                mean += bias.mean()
-            right = logits.gather(1, label)
-            gradient = torch.softmax(logits, 1, out=logits)
-            log_sum = right - gradient.gather(1, label).clamp_min(1e-37).log()
-            loss += ((log_sum - (1 - smoothing) * right - smoothing * mean) * counts).sum()
-            gradient.scatter_add_(1, label, torch.full_like(right, smoothing - 1))
-            torch.mm(gradient, weight, out=d_x)
-            d_weight.addmm_(gradient.T, x)
+            loss += to_gradient(logits, label, counts, float(smoothing))
+            torch.mm(logits, weight, out=d_x)
+            d_weight.addmm_(logits.T, x)
             if d_bias is not None:
-                d_bias.addmv_(gradient.T, counts[:, 0])
-        d_states.sub_(mean_row, alpha=smoothing).mul_(real)
-        d_weight.sub_(states.sum(0), alpha=smoothing / len(weight))
-        if d_bias is not None:
-            d_bias.sub_(real.sum(), alpha=smoothing / len(weight))
+                d_bias += logits.sum(0)
         ctx.gradients = d_states, d_weight, d_bias
-        return loss
+        return states.new_tensor(loss)
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:

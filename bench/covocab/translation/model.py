@@ -9,11 +9,12 @@ import torch
 from torch import Tensor, nn
 
 from covocab.recipe import Recipe
-from covocab.translation.kernels import add_dropout, attend, attention_mask, from_grid, relu, to_grid
-from covocab.translation.layout import Batch, Grid, Side
+from covocab.translation.attention import Sight, within_sentences
+from covocab.translation.kernels import add_dropout, relu
+from covocab.translation.layout import Batch, Side
 
 Remember = Callable[[Tensor], Tensor]
-"""Takes the newest keys and values, (2, heads, rows, length, size), and returns them with all earlier ones."""
+"""Takes the newest keys and values, (tokens, 2 * width), and returns them below all earlier ones."""
 
 
 class Layer(nn.Module):
@@ -34,23 +35,16 @@ class Layer(nn.Module):
         self.contract = nn.Linear(recipe.feed_forward, width, bias)
 
     def forward(
-        self,
-        x: Tensor,
-        grid: Grid,
-        mask: Tensor,
-        source: tuple[Tensor, Tensor] | None = None,
-        remember: Remember | None = None,
+        self, x: Tensor, sight: Sight, source: tuple[Tensor, Sight] | None = None, remember: Remember | None = None
     ) -> Tensor:
-        """x: (tokens, width). source: its keys and values, and the mask for them. Returns as x."""
-        projected = to_grid(self.own_input(self._before(0, x)), grid, self.heads, 3)
-        query, key, value = projected.unbind()
+        """x: (tokens, width). source: its keys and values, and which of them each token sees. Returns as x."""
+        projected, memory, width = self.own_input(self._before(0, x)), None, x.shape[1]
         if remember:
-            key, value = remember(projected[1:]).unbind()
-        x = self._after(0, x, self.own_output(from_grid(attend(query, key, value, mask), grid)))
+            projected, memory = projected[:, :width].contiguous(), remember(projected[:, width:])
+        x = self._after(0, x, self.own_output(sight.attend(projected, memory, self.heads)))
         if source:
-            query = to_grid(self.cross_query(self._before(1, x)), grid, self.heads).squeeze(0)
-            key, value = source[0].unbind()
-            x = self._after(1, x, self.cross_output(from_grid(attend(query, key, value, source[1]), grid)))
+            mixed = source[1].attend(self.cross_query(self._before(1, x)), source[0], self.heads)
+            x = self._after(1, x, self.cross_output(mixed))
         return self._after(-1, x, self.contract(relu(self.expand(self._before(-1, x)))))
 
     def _before(self, index: int, x: Tensor) -> Tensor:
@@ -112,28 +106,27 @@ class Transformer(nn.Module):
         return self.source_embedding.index_select(0, source.ids)
 
     def encode(self, source: Side, vectors: Tensor | None = None) -> list[Tensor]:
-        """For each decoder layer, the source's keys and values: (2, heads, rows, length, size)."""
+        """For each decoder layer, the source's keys and values: (tokens, 2 * width)."""
         x = self._embed(self.source_vectors(source) if vectors is None else vectors, source.positions)
-        mask = attention_mask(source.grid, source.grid)
+        sight = within_sentences(source.grid, source.grid)
         for layer in self.encoder:
-            x = layer(x, source.grid, mask)
+            x = layer(x, sight)
         x = self.final_norms[0](x)
-        layers = cast("Sequence[Layer]", self.decoder)
-        return [to_grid(layer.cross_input(x), source.grid, self.recipe.heads, 2) for layer in layers]
+        return [layer.cross_input(x) for layer in cast("Sequence[Layer]", self.decoder)]
 
     def decode(
         self,
-        previous: Side,
-        mask: Tensor,
+        previous: Tensor,
+        positions: Tensor,
+        sight: Sight,
         memory: Sequence[Tensor],
-        source_mask: Tensor,
+        source_sight: Sight,
         remember: Sequence[Remember] | None = None,
     ) -> Tensor:
         """previous: the token before each position; position 0 starts from zeros. Returns (tokens, width)."""
-        vectors = self.target_embedding.index_select(0, previous.ids) * (previous.positions > 0)[:, None]
-        x = self._embed(vectors, previous.positions)
+        x = self._embed(self.target_embedding.index_select(0, previous) * (positions > 0)[:, None], positions)
         for index, layer in enumerate(self.decoder):
-            x = layer(x, previous.grid, mask, (memory[index], source_mask), remember[index] if remember else None)
+            x = layer(x, sight, (memory[index], source_sight), remember[index] if remember else None)
         states: Tensor = self.final_norms[1](x)
         return states
 
@@ -141,10 +134,11 @@ class Transformer(nn.Module):
         """The state from which each target token is predicted: (target tokens, width)."""
         source, target = batch.source, batch.target
         return self.decode(
-            Side(target.ids.roll(1), target.positions, target.grid),
-            attention_mask(target.grid, target.grid, causal=True),
+            target.ids.roll(1),
+            target.positions,
+            within_sentences(target.grid, target.grid, causal=True),
             self.encode(source, source_vectors),
-            attention_mask(target.grid, source.grid),
+            within_sentences(target.grid, source.grid),
         )
 
     def logits(self, states: Tensor) -> Tensor:

@@ -10,14 +10,14 @@ from torch import Tensor
 
 from covocab.ragged import Ints, Ragged
 from covocab.translation import layout
+from covocab.translation.attention import listed
 from covocab.translation.batches import by_length
+from covocab.translation.cpu.logits import likeliest
 from covocab.translation.device import autocast
-from covocab.translation.kernels import additive
-from covocab.translation.layout import Grid, Side
+from covocab.translation.kernels import hand_tuned
+from covocab.translation.loss import CHUNK
 from covocab.translation.model import Transformer
 from covocab.vocabulary.rows import END
-
-_GROUP = 64
 
 
 def length_limits(lengths: Ints) -> Ints:
@@ -46,40 +46,40 @@ def translate(
     return results
 
 
-class _Cache:
-    """The keys and values of each open sentence: the source's, and those of every hypothesis that it ever had.
+class _Decoder:
+    """Keeps the keys and values of the source, and of every hypothesis that there ever was.
 
-    A hypothesis sees its ancestors through a mask, so nothing is copied when the beam is reordered.
+    A hypothesis has a list of its ancestors' rows, so nothing is copied when the beam is reordered or narrowed.
     """
 
-    def __init__(self, memory: list[Tensor], source: Grid, beam: int) -> None:
-        self.memory = memory
-        self.source_mask = additive(source.segments[:, None, :] >= 0)
-        self.past = [layer.new_empty(*layer.shape[:3], 0, layer.shape[4]) for layer in memory]
-        self.used, self.beam = 0, beam
+    def __init__(self, model: Transformer, source: Ragged, beam: int) -> None:
+        device = model.source_embedding.device
+        self.model, self.memory = model, model.encode(layout.side(source, device))
+        self.source_rows = torch.arange(len(source.ids), device=device)
+        self.starts, self.lengths = (layout.send(part, device) for part in (source.offsets, source.lengths))
+        self.past = [layer.new_empty(beam * len(layer), layer.shape[1]) for layer in self.memory]
+        self.used = 0
 
-    def remember(self, index: int, newest: Tensor) -> Tensor:
-        past, stop = self.past[index], self.used + self.beam
-        if stop > past.shape[3]:
-            grown = past.new_empty(*past.shape[:3], max(8 * self.beam, 2 * self.used), past.shape[4])
-            grown[:, :, :, : self.used] = past[:, :, :, : self.used]
-            past = self.past[index] = grown
-        past[:, :, :, self.used : stop] = newest
-        return past[:, :, :, :stop]
+    def advance(self, previous: Tensor, sentences: Tensor, ancestors: Tensor) -> tuple[Tensor, Tensor]:
+        """previous, sentences: (hypotheses,). ancestors: (hypotheses, length). Returns their states and rows."""
+        (count, length), numbers = ancestors.shape, torch.arange(len(ancestors), device=ancestors.device)
+        rows, positions = self.used + numbers, torch.full_like(numbers, length)
+        own = listed(torch.cat([ancestors, rows[:, None]], 1).flatten(), numbers * (length + 1), positions + 1)
+        source = listed(self.source_rows, self.starts[sentences], self.lengths[sentences])
+        self.used += count
+        remember = [partial(self._remember, index) for index in range(len(self.past))]
+        return self.model.decode(previous, positions, own, self.memory, source, remember), rows
 
-    def keep(self, rows: Tensor) -> None:
-        self.memory = [layer.index_select(2, rows) for layer in self.memory]
-        self.past = [layer.index_select(2, rows) for layer in self.past]
-        self.source_mask = self.source_mask[rows]
+    def _remember(self, index: int, newest: Tensor) -> Tensor:
+        if self.used > len(self.past[index]):
+            self.past[index] = torch.cat([self.past[index], torch.empty_like(self.past[index])])
+        self.past[index][self.used - len(newest) : self.used] = newest
+        return self.past[index]
 
 
 def _search(model: Transformer, source: Ragged, beam: int, banned: Sequence[int], limits: Tensor) -> list[list[int]]:
-    device, n = limits.device, len(source)
-    side = layout.side(source, device)
-    cache = _Cache(model.encode(side), side.grid, beam)
-    remember = [partial(cache.remember, index) for index in range(len(cache.memory))]
+    device, n, decoder = limits.device, len(source), _Decoder(model, source, beam)
     slots, forbidden = torch.arange(beam, device=device), torch.tensor(banned, dtype=torch.long, device=device)
-    itself = additive(slots[:, None] == slots)
 
     best = torch.full((n, int(limits.max())), END, device=device)
     best_score = torch.full((n,), -math.inf, device=device)
@@ -87,13 +87,14 @@ def _search(model: Transformer, source: Ragged, beam: int, banned: Sequence[int]
     sentences, width = torch.arange(n, device=device), torch.full((n, 1), beam, device=device)
     scores = torch.where(slots == 0, 0.0, -math.inf).repeat(n, 1)
     tokens = torch.full((n, beam, 1), END, device=device)
-    mask = itself.repeat(n, 1, 1)
+    ancestors = tokens.new_empty(n, beam, 0)
 
     for length in range(1, best.shape[1] + 1):
         cells = scores.isinf().flatten().argsort(stable=True)[: layout.padded(int(scores.isfinite().sum()))]
-        previous = Side(tokens[:, :, -1].flatten()[cells], torch.full_like(cells, length - 1), Grid(scores, cells))
-        states = model.decode(previous, mask, cache.memory, cache.source_mask, remember)
-        cache.used += beam
+        states, newest = decoder.advance(
+            tokens[:, :, -1].flatten()[cells], sentences[cells // beam], ancestors.flatten(0, 1)[cells]
+        )
+        newest = cells.new_zeros(scores.numel()).index_copy_(0, cells, newest)
         gains, words = _best_words(model, states, beam, forbidden)
         totals = scores.new_full((scores.numel(), gains.shape[1]), -math.inf)
         totals[cells] = gains + scores.flatten()[cells, None]
@@ -103,7 +104,7 @@ def _search(model: Transformer, source: Ragged, beam: int, banned: Sequence[int]
         rows, parents = torch.arange(len(scores), device=device)[:, None], picks // gains.shape[1]
         words = choices.view(len(scores), -1).gather(1, picks)
         tokens = torch.cat([tokens[rows, parents], words[:, :, None]], 2)
-        mask = torch.cat([mask[rows, parents], itself.expand(len(scores), -1, -1)], 2)
+        ancestors = torch.cat([ancestors, newest.view(-1, beam, 1)], 2)[rows, parents]
 
         ended = ((words == END) | (limits <= length)[:, None]) & scores.isfinite()
         score, slot = torch.where(ended, scores / length, -math.inf).max(1)
@@ -119,31 +120,20 @@ def _search(model: Transformer, source: Ragged, beam: int, banned: Sequence[int]
         if not len(alive):
             break
         if len(alive) <= 0.75 * len(scores):
-            cache.keep(alive)
-            sentences, width, scores, tokens, mask, limits = (
-                part[alive] for part in (sentences, width, scores, tokens, mask, limits)
+            sentences, width, scores, tokens, ancestors, limits = (
+                part[alive] for part in (sentences, width, scores, tokens, ancestors, limits)
             )
     return [row[: row.index(END)] if END in row else row for row in best.tolist()]
 
 
 def _best_words(model: Transformer, states: Tensor, count: int, forbidden: Tensor) -> tuple[Tensor, Tensor]:
     """The log-probabilities and ids of each state's `count` likeliest next words: (states, count) each."""
-    gains, words = [], []
-    for chunk in states.split(256 if states.device.type == "cpu" else 8192):
-        found = _top(model.log_probabilities(chunk).index_fill_(1, forbidden, -math.inf), count)
-        gains.append(found[0])
-        words.append(found[1])
-    return torch.cat(gains), torch.cat(words)
-
-
-def _top(x: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """`topk` of each row. The best values lie in the groups with the best maxima, and maxima are far cheaper."""
-    size = x.shape[1]
-    if count > _GROUP or size < 4 * _GROUP:
-        return x.topk(min(count, size))
-    whole = size - size % _GROUP
-    groups = x[:, :whole].view(len(x), -1, _GROUP).amax(1).topk(count).indices
-    places = (groups[:, :, None] + torch.arange(0, whole, _GROUP, device=x.device)).flatten(1)
-    places = torch.cat([places, torch.arange(whole, size, device=x.device).expand(len(x), -1)], 1)
-    values, picks = x.gather(1, places).topk(count)
-    return values, places.gather(1, picks)
+    count = min(count, len(model.output_weight))
+    gains, words = (states.new_empty(len(states), count, dtype=kind) for kind in (torch.float32, torch.long))
+    chunks = (part.split(CHUNK if states.device.type == "cpu" else 8192) for part in (states, gains, words))
+    for chunk, its_gains, its_words in zip(*chunks, strict=True):
+        if hand_tuned(chunk):
+            likeliest(model.logits(chunk), forbidden, its_gains, its_words)
+        else:
+            its_gains[:], its_words[:] = model.log_probabilities(chunk).index_fill_(1, forbidden, -math.inf).topk(count)
+    return gains, words
