@@ -9,7 +9,7 @@ from covocab.recipe import preset
 from covocab.translation import layout
 from covocab.translation.device import claim
 from covocab.translation.evaluation import sentence_bits
-from covocab.translation.kernels import add_dropout
+from covocab.translation.kernels import dropout
 from covocab.translation.loss import batch_loss
 from covocab.translation.model import Transformer
 
@@ -32,7 +32,7 @@ def test_every_fast_path_gives_the_loss_and_gradients_of_pytorchs_own_layers(nam
     batches = layout.batch(SOURCE, TARGET, CPU), layout.packed_batch(SOURCE, TARGET, CPU, 400)
     assert len(TARGET.ids) > 256 and not batches[1].weights.all()  # several chunks, and padding
     for tuned in (True, False):
-        for module in ("attention", "kernels", "loss"):
+        for module in ("attention", "kernels", "loss", "model"):
             monkeypatch.setattr(f"covocab.translation.{module}.hand_tuned", lambda x, tuned=tuned: tuned)
         for batch in batches:
             loss, gradient = loss_and_gradient(model, batch_loss(model, batch))
@@ -60,7 +60,7 @@ def test_compared_models_start_alike_wherever_they_have_the_same_row_or_layer():
 
 def test_pooled_dropout_keeps_the_rate_and_the_mean_and_varies():
     torch.manual_seed(0)
-    first, second = (add_dropout(None, torch.ones(500, 100), 0.2) for _ in range(2))
+    first, second = (dropout(torch.ones(500, 100), 0.2) for _ in range(2))
     assert (first == 0).float().mean() == pytest.approx(0.2, abs=0.01)
     assert first.mean() == pytest.approx(1, abs=0.02) and not torch.equal(first, second)
 

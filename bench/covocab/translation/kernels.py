@@ -1,11 +1,14 @@
-"""ReLU and dropout, each in the form that is fastest on the device. Tests hold the forms equal."""
+"""ReLU, dropout and norms, each in the form that is fastest on the device. Tests hold the forms equal."""
 
 from functools import cache
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
+
+from covocab.translation.cpu.norm import AddAndNorm
+from covocab.translation.layout import padded
 
 
 def hand_tuned(x: Tensor) -> bool:
@@ -34,16 +37,34 @@ def relu(x: Tensor) -> Tensor:
 
 
 @cache
-def _mask_pool(size: int, rate: float) -> Tensor:
-    return (torch.rand(size, generator=torch.Generator().manual_seed(0)) >= rate) / (1 - rate)
+def _pool(size: int, rate: float) -> Tensor:
+    return (torch.rand(size, generator=torch.Generator().manual_seed(0)) >= rate).byte()
 
 
-def add_dropout(residual: Tensor | None, x: Tensor, rate: float) -> Tensor:
-    """residual + dropout(x). A CPU draws random bits slowly, so there the mask is a random slice of a pool."""
-    if rate and hand_tuned(x):
-        pool = _mask_pool(max(2**19, 2 << x.numel().bit_length()), rate)
-        start = int(torch.randint(len(pool) - x.numel(), ()))
-        mask = pool[start : start + x.numel()].view_as(x)
-        return x * mask if residual is None else torch.addcmul(residual, x, mask)
-    x = functional.dropout(x, rate) if rate else x
-    return x if residual is None else residual + x
+def _kept(x: Tensor, rate: float) -> Tensor:
+    """What dropout keeps of x. A CPU draws random bits slowly, so this is a random slice of a pool.
+
+    It is drawn for the most padding that x could have, and so is the same whichever library does the products.
+    """
+    most = padded(len(x)) * x.shape[1]
+    pool = _pool(max(2**19, 2 << most.bit_length()), rate)
+    start = int(torch.randint(len(pool) - most, ()))
+    return pool[start : start + x.numel()].view_as(x)
+
+
+def dropout(x: Tensor, rate: float) -> Tensor:
+    if not rate:
+        return x
+    return x * _kept(x, rate).float().div_(1 - rate) if hand_tuned(x) else functional.dropout(x, rate)
+
+
+def add_and_norm(x: Tensor, change: Tensor, rate: float, norm: nn.LayerNorm) -> tuple[Tensor, Tensor]:
+    """x + dropout(change), and its norm. It may overwrite `change`."""
+    if hand_tuned(x):
+        kept = _kept(x, rate) if rate else torch.empty(0, 0, dtype=torch.uint8)
+        both: tuple[Tensor, Tensor] = AddAndNorm.apply(
+            change, x, kept, 1 / (1 - rate), norm.weight, norm.bias, norm.eps
+        )
+        return both
+    x = x + dropout(change, rate)
+    return x, norm(x)

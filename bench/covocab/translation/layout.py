@@ -44,9 +44,9 @@ def send(array: NDArray[np.generic], device: torch.device) -> Tensor:
     return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
 
 
-def padded(count: int, least: int = 32) -> int:
-    """Round up by at most an eighth, to one of few sizes: matrix libraries and compilers make a kernel for each."""
-    step = max(least, 1 << max(0, count.bit_length() - 4))
+def padded(count: int, least: int = 32, steps: int = 8) -> int:
+    """Round up to one of `steps` sizes for each doubling: matrix libraries and compilers make a kernel for each."""
+    step = max(least, (1 << count.bit_length()) // (2 * steps))
     return -(-count // step) * step
 
 
@@ -73,8 +73,8 @@ def packed_batch(source: Ragged, target: Ragged, device: torch.device, tokens: i
 
 
 def _batch(texts: list[Ragged], starts: Ints, lengths: list[int], device: torch.device, least: int = 0) -> Batch:
-    rounded = least or compiles_kernels(device)
-    sizes = [padded(max(len(text.ids), least)) if rounded else len(text.ids) for text in texts]
+    rounded, steps = least or compiles_kernels(device), 8 if least else 32  # a packed shape costs a whole graph
+    sizes = [padded(max(len(text.ids), least), steps=steps) if rounded else len(text.ids) for text in texts]
     rows = max(len(starts) - 1, *(-(-size // length) for size, length in zip(sizes, lengths, strict=True)))
     rows = padded(rows, 4) if least else rows
     source, target = (_side(texts[i], starts, (rows, lengths[i]), sizes[i], device) for i in range(2))

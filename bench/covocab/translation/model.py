@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -10,11 +10,24 @@ from torch import Tensor, nn
 
 from covocab.recipe import Recipe
 from covocab.translation.attention import Sight, within_sentences
-from covocab.translation.kernels import add_dropout, relu
+from covocab.translation.kernels import add_and_norm, dropout, hand_tuned, relu
 from covocab.translation.layout import Batch, Side
 
 Remember = Callable[[Tensor], Tensor]
 """Takes the newest keys and values, (tokens, 2 * width), and returns them below all earlier ones."""
+
+
+class Stream:
+    """The residual stream of a stack of layers. Each block reads `normed` and adds to it: both are (tokens, width)."""
+
+    def __init__(self, x: Tensor, norms: list[Any], pre_norm: bool, rate: float) -> None:
+        self.norms, self.pre_norm, self.rate = norms, pre_norm, rate
+        self.x = dropout(x, rate)
+        self.normed: Tensor = norms.pop(0)(self.x) if pre_norm else self.x
+
+    def add(self, change: Tensor) -> None:
+        total, self.normed = add_and_norm(self.x, change, self.rate, self.norms.pop(0))
+        self.x = total if self.pre_norm else self.normed
 
 
 class Layer(nn.Module):
@@ -23,7 +36,7 @@ class Layer(nn.Module):
     def __init__(self, recipe: Recipe, decoder: bool) -> None:
         super().__init__()
         width, bias = recipe.width, recipe.bias
-        self.heads, self.dropout, self.pre_norm = recipe.heads, recipe.dropout, recipe.norm == "pre"
+        self.heads = recipe.heads
         self.norms = nn.ModuleList(nn.LayerNorm(width, eps=1e-6, bias=bias) for _ in range(2 + decoder))
         self.own_input = nn.Linear(width, 3 * width, bias)
         self.own_output = nn.Linear(width, width, bias)
@@ -35,24 +48,16 @@ class Layer(nn.Module):
         self.contract = nn.Linear(recipe.feed_forward, width, bias)
 
     def forward(
-        self, x: Tensor, sight: Sight, source: tuple[Tensor, Sight] | None = None, remember: Remember | None = None
-    ) -> Tensor:
-        """x: (tokens, width). source: its keys and values, and which of them each token sees. Returns as x."""
-        projected, memory, width = self.own_input(self._before(0, x)), None, x.shape[1]
+        self, stream: Stream, sight: Sight, source: tuple[Tensor, Sight] | None = None, remember: Remember | None = None
+    ) -> None:
+        """source: its keys and values, and which of them each token sees."""
+        projected, memory, width = self.own_input(stream.normed), None, self.own_input.in_features
         if remember:
             projected, memory = projected[:, :width].contiguous(), remember(projected[:, width:])
-        x = self._after(0, x, self.own_output(sight.attend(projected, memory, self.heads)))
+        stream.add(self.own_output(sight.attend(projected, memory, self.heads)))
         if source:
-            mixed = source[1].attend(self.cross_query(self._before(1, x)), source[0], self.heads)
-            x = self._after(1, x, self.cross_output(mixed))
-        return self._after(-1, x, self.contract(relu(self.expand(self._before(-1, x)))))
-
-    def _before(self, index: int, x: Tensor) -> Tensor:
-        return self.norms[index](x) if self.pre_norm else x
-
-    def _after(self, index: int, x: Tensor, change: Tensor) -> Tensor:
-        x = add_dropout(x, change, self.dropout if self.training else 0)
-        return x if self.pre_norm else self.norms[index](x)
+            stream.add(self.cross_output(source[1].attend(self.cross_query(stream.normed), source[0], self.heads)))
+        stream.add(self.contract(relu(self.expand(stream.normed))))
 
 
 class Transformer(nn.Module):
@@ -96,10 +101,18 @@ class Transformer(nn.Module):
                 uniform = torch.from_numpy(draws.astype(np.float32)).view_as(table) / 2**15
                 table.copy_(uniform * 3**0.5 * self.recipe.embedding_std)
 
-    def _embed(self, vectors: Tensor, positions: Tensor) -> Tensor:
+    def _sinusoids(self, positions: Tensor) -> Tensor:
         angles = positions[:, None] * self.frequencies
-        x = torch.add(torch.cat([angles.sin(), angles.cos()], -1), vectors, alpha=self.recipe.width**0.5)
-        return add_dropout(None, x, self.recipe.dropout if self.training else 0)
+        return torch.cat([angles.sin(), angles.cos()], -1)
+
+    def _stream(self, vectors: Tensor, positions: Tensor, layers: Any, final_norm: nn.Module) -> Stream:
+        if hand_tuned(vectors):
+            x = self._sinusoids(torch.arange(int(positions.max()) + 1)).index_select(0, positions)
+        else:
+            x = self._sinusoids(positions)
+        norms, recipe = [norm for layer in layers for norm in layer.norms], self.recipe
+        x = torch.add(x, vectors, alpha=recipe.width**0.5)
+        return Stream(x, [*norms, final_norm], recipe.norm == "pre", recipe.dropout if self.training else 0)
 
     def source_vectors(self, source: Side) -> Tensor:
         """(tokens, width)"""
@@ -107,12 +120,12 @@ class Transformer(nn.Module):
 
     def encode(self, source: Side, vectors: Tensor | None = None) -> list[Tensor]:
         """For each decoder layer, the source's keys and values: (tokens, 2 * width)."""
-        x = self._embed(self.source_vectors(source) if vectors is None else vectors, source.positions)
+        vectors = self.source_vectors(source) if vectors is None else vectors
+        stream = self._stream(vectors, source.positions, self.encoder, self.final_norms[0])
         sight = within_sentences(source.grid, source.grid)
         for layer in self.encoder:
-            x = layer(x, sight)
-        x = self.final_norms[0](x)
-        return [layer.cross_input(x) for layer in cast("Sequence[Layer]", self.decoder)]
+            layer(stream, sight)
+        return [layer.cross_input(stream.normed) for layer in cast("Sequence[Layer]", self.decoder)]
 
     def decode(
         self,
@@ -124,11 +137,11 @@ class Transformer(nn.Module):
         remember: Sequence[Remember] | None = None,
     ) -> Tensor:
         """previous: the token before each position; position 0 starts from zeros. Returns (tokens, width)."""
-        x = self._embed(self.target_embedding.index_select(0, previous) * (positions > 0)[:, None], positions)
+        vectors = self.target_embedding.index_select(0, previous) * (positions > 0)[:, None]
+        stream = self._stream(vectors, positions, self.decoder, self.final_norms[1])
         for index, layer in enumerate(self.decoder):
-            x = layer(x, sight, (memory[index], source_sight), remember[index] if remember else None)
-        states: Tensor = self.final_norms[1](x)
-        return states
+            layer(stream, sight, (memory[index], source_sight), remember[index] if remember else None)
+        return stream.normed
 
     def forward(self, batch: Batch, source_vectors: Tensor | None = None) -> Tensor:
         """The state from which each target token is predicted: (target tokens, width)."""

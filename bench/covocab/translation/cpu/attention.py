@@ -8,7 +8,9 @@ import torch
 from torch import Tensor
 
 from covocab.translation.cpu.compiling import Loop
-from covocab.translation.cpu.vectors import add_scaled, dot, exp, load, store, zeros
+from covocab.translation.cpu.vectors import add_scaled, dot, exp, load, prefetch, store, zeros
+
+_AHEAD = 64  # keys; a sentence's rows are read in an order that the processor cannot foresee
 
 
 class Lists(NamedTuple):
@@ -54,8 +56,10 @@ def _loops(heads: int, size: int) -> tuple[Loop, Loop]:
     ) -> None:
         keys, values, at = memory.shape[1] - 2 * width, memory.shape[1] - width, 0
         for i in range(len(x)):
-            seen = rows[starts[i] : starts[i] + counts[i]]
+            seen, ahead = rows[starts[i] : starts[i] + counts[i]], i * len(memory) // len(x) + _AHEAD
             for column in range(0, width, size):
+                prefetch(x, i + 4, column, size)
+                prefetch(memory, ahead, keys + column, size)
                 query = add_scaled(zeros(size), scale, load(x, i, column, size))
                 scores, best = weights[at:], np.float32(-np.inf)
                 for j in range(len(seen)):
@@ -68,8 +72,9 @@ def _loops(heads: int, size: int) -> tuple[Loop, Loop]:
             weights[j] = exp(weights[j])
         at = 0
         for i in range(len(x)):
-            seen = rows[starts[i] : starts[i] + counts[i]]
+            seen, ahead = rows[starts[i] : starts[i] + counts[i]], i * len(memory) // len(x) + _AHEAD
             for head in range(heads):
+                prefetch(memory, ahead, values + head * size, size)
                 own, total, mixture = weights[at:], np.float32(1e-30), zeros(size)
                 for j in range(len(seen)):
                     mixture = add_scaled(mixture, own[j], load(memory, seen[j], values + head * size, size))
@@ -84,10 +89,15 @@ def _loops(heads: int, size: int) -> tuple[Loop, Loop]:
     ) -> None:  # fmt: skip
         at = 0
         for i in range(len(x)):
-            seen = rows[starts[i] : starts[i] + counts[i]]
+            seen, ahead = rows[starts[i] : starts[i] + counts[i]], i * len(memory) // len(x) + _AHEAD
             for head in range(heads):
                 column = head * size
                 key, value = memory.shape[1] - 2 * width + column, memory.shape[1] - width + column
+                prefetch(x, i + 4, column, size)
+                prefetch(mixed, i + 4, column, size)
+                for place in (key, value):
+                    prefetch(memory, ahead, place, size)
+                    prefetch(d_memory, ahead, place, size)
                 own, query, d_query = weights[at:], load(x, i, column, size), zeros(size)
                 d_mixture = add_scaled(zeros(size), np.float32(1) / totals[i, head], load(d_mixed, i, column, size))
                 mean = dot(d_mixture, load(mixed, i, column, size))

@@ -23,7 +23,7 @@ class Loop:
         self.code: Callable[..., Any] | None = None
 
     def __call__(self, *arguments: Any) -> Any:
-        arguments = tuple(one.detach().numpy() if isinstance(one, Tensor) else one for one in arguments)
+        arguments = tuple(one.numpy() if isinstance(one, Tensor) else one for one in arguments)
         if self.code is None:
             self.code = self._load(tuple(map(numba.typeof, arguments)))
         return self.code(*arguments)

@@ -4,6 +4,7 @@ LLVM splits a vector of any size over whatever registers the processor has. Noth
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -29,11 +30,19 @@ def _address(context: Any, builder: Any, kind: Any, matrix: Any, *place: Any) ->
     return cgutils.get_item_pointer(context, builder, kind, context.make_array(kind)(context, builder, matrix), place)
 
 
+def _call(builder: Any, name: str, result: Any, values: Sequence[Any], liberties: Sequence[str] = ()) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), values, fastmath=liberties
+    )
+
+
 @intrinsic(prefer_literal=True)
 def zeros(typing: Any, size: Any) -> Any:
-    return Vector(size.literal_value)(size), lambda context, builder, signature, values: context.get_constant_null(
-        signature.return_type
-    )
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return context.get_constant_null(signature.return_type)
+
+    return Vector(size.literal_value)(size), emit
 
 
 @intrinsic(prefer_literal=True)
@@ -56,6 +65,19 @@ def store(typing: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     return types.void(matrix, types.intp, types.intp, vector), emit
 
 
+@intrinsic(prefer_literal=True)
+def prefetch(typing: Any, matrix: Any, row: Any, column: Any, size: Any) -> Any:
+    """Start to bring what `load` would read into the cache. A row beyond the matrix does no harm."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        start = builder.bitcast(_address(context, builder, matrix, *values[:3]), cgutils.voidptr_t)
+        for offset in range(0, 4 * size.literal_value, 64):
+            read_data_soon = map(cgutils.int32_t, (0, 2, 1))
+            _call(builder, "prefetch.p0", ir.VoidType(), [cgutils.pointer_add(builder, start, offset), *read_data_soon])
+
+    return types.void(matrix, types.intp, types.intp, size), emit
+
+
 @intrinsic
 def add_scaled(typing: Any, total: Any, factor: Any, vector: Any) -> Any:
     """total + factor * vector"""
@@ -71,9 +93,8 @@ def add_scaled(typing: Any, total: Any, factor: Any, vector: Any) -> Any:
 @intrinsic
 def dot(typing: Any, left: Any, right: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(_FLOAT, [_FLOAT, values[0].type])
-        add_up = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{left.size}f32")
-        return builder.call(add_up, [_FLOAT(0), builder.fmul(*values, flags=_ANY_ORDER)], fastmath=_ANY_ORDER)
+        terms = [_FLOAT(0), builder.fmul(*values, flags=_ANY_ORDER)]
+        return _call(builder, f"vector.reduce.fadd.v{left.size}f32", _FLOAT, terms, _ANY_ORDER)
 
     return types.float32(left, right), emit
 
@@ -83,9 +104,7 @@ def largest(typing: Any, vector: Any) -> Any:
     """It may overlook a NaN."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(_FLOAT, [values[0].type])
-        reduce = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fmax.v{vector.size}f32")
-        return builder.call(reduce, values, fastmath=["nnan", "nsz"])
+        return _call(builder, f"vector.reduce.fmax.v{vector.size}f32", _FLOAT, values, ["nnan", "nsz"])
 
     return types.float32(vector), emit
 
