@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 from torch.nn.functional import cross_entropy
-from toys import CPU, plain_log_probabilities, toy_model, toy_text
+from toys import CPU, plain_log_probabilities, toy_model, toy_text, use_cpu_forms
 
 from covocab.recipe import preset
 from covocab.translation import layout
@@ -32,8 +32,7 @@ def test_every_fast_path_gives_the_loss_and_gradients_of_pytorchs_own_layers(nam
     batches = layout.batch(SOURCE, TARGET, CPU), layout.packed_batch(SOURCE, TARGET, CPU, 400)
     assert len(TARGET.ids) > 256 and not batches[1].weights.all()  # several chunks, and padding
     for tuned in (True, False):
-        for module in ("attention", "kernels", "loss", "model"):
-            monkeypatch.setattr(f"covocab.translation.{module}.hand_tuned", lambda x, tuned=tuned: tuned)
+        use_cpu_forms(monkeypatch, tuned)
         for batch in batches:
             loss, gradient = loss_and_gradient(model, batch_loss(model, batch))
             assert loss == pytest.approx(expected[0], rel=1e-5)
@@ -63,6 +62,16 @@ def test_pooled_dropout_keeps_the_rate_and_the_mean_and_varies():
     first, second = (dropout(torch.ones(500, 100), 0.2) for _ in range(2))
     assert (first == 0).float().mean() == pytest.approx(0.2, abs=0.01)
     assert first.mean() == pytest.approx(1, abs=0.02) and not torch.equal(first, second)
+
+
+def test_a_seed_drops_the_same_units_whether_or_not_the_processor_pads_its_batches(monkeypatch):
+    model, sizes, losses = toy_model(dropout=0.3), set(), []
+    for pads, seed in [(False, 1), (True, 1), (True, 2)]:
+        monkeypatch.setattr(layout, "compiles_kernels", lambda device, pads=pads: pads)
+        torch.manual_seed(seed)
+        sizes.add(len((batch := layout.batch(SOURCE, TARGET, CPU)).target.ids))
+        losses.append(batch_loss(model, batch).item())
+    assert len(sizes) == 2 and losses[0] == pytest.approx(losses[1], rel=1e-5) != losses[2]
 
 
 @pytest.mark.parametrize("shape", [(1024, 128, 512), (128, 1024, 384), (256, 4000, 128)])

@@ -22,6 +22,12 @@ def toy_model(name="small", size=12, seed=0, **changes):
     return model
 
 
+def use_cpu_forms(monkeypatch, used):
+    """Without them, a CPU takes the path of a GPU."""
+    for module in ("attention", "kernels", "loss", "model", "search"):
+        monkeypatch.setattr(f"covocab.translation.{module}.hand_tuned", lambda x: used)
+
+
 def toy_text(count, size=12, seed=0, longest=9):
     rng = np.random.default_rng(seed)
     return Ragged.of([[*rng.integers(2, size, rng.integers(0, longest)), 0] for _ in range(count)])

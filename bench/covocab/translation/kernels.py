@@ -59,7 +59,7 @@ def dropout(x: Tensor, rate: float) -> Tensor:
 
 
 def add_and_norm(x: Tensor, change: Tensor, rate: float, norm: nn.LayerNorm) -> tuple[Tensor, Tensor]:
-    """x + dropout(change), and its norm. It may overwrite `change`."""
+    """x + dropout(change), and its norm. It may overwrite `change`, and the gradients of both results."""
     if hand_tuned(x):
         kept = _kept(x, rate) if rate else torch.empty(0, 0, dtype=torch.uint8)
         both: tuple[Tensor, Tensor] = AddAndNorm.apply(
