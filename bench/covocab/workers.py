@@ -25,7 +25,7 @@ WORKER_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "MALLOC_MMAP_MAX_": "0",  # these two make glibc keep freed tensors' pages, rather than fault them in anew
     "MALLOC_TRIM_THRESHOLD_": str(2**32),
-    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # and ask for transparent huge pages
+    "GLIBC_TUNABLES": f"glibc.malloc.hugetlb=1:{os.environ.get('GLIBC_TUNABLES', '')}".rstrip(":"),  # huge pages
 }
 
 # On a signal pytest would kill its workers before they have saved. They are stopped through the leash instead.

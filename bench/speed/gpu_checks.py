@@ -59,7 +59,8 @@ def one_model(device: torch.device) -> Iterator[Row]:
     yield check("Translations agree", fmean(first == second for first, second in outputs), 0.85)
     for name, stepping in {"eager": Stepping(True), "compiled": Stepping.usual(device, preset("base"))}.items():
         yield from _passes(name, replace(stepping, replayed=device.type == "cuda"), model, moved, *valid)
-    yield _resuming(moved.train(), *arm.pairs("train"))
+    yield _dropout(moved.train(), *valid)
+    yield _resuming(moved, *arm.pairs("train"))
 
 
 def _passes(
@@ -76,11 +77,14 @@ def _passes(
         slopes.append(agreement(flat(gradients(packed)), flat(Stepping().gradients(model)(plain))))
     yield check(f"Loss agrees, {name}", float(np.min(losses)), 0.99)
     yield check(f"Gradients agree, {name} and replayed", float(np.min(slopes)), 0.9)
-    if name == "eager":
-        gradients = stepping.gradients(moved.train())
-        *_, first, second = (flat(gradients(packed)) for _ in range(4))
-        yield check("Replays differ by their dropout", 1 - agreement(first, second), 0.1)
-        moved.eval()
+
+
+def _dropout(model: Transformer, source: Ragged, target: Ragged) -> Row:
+    device, chosen = model.source_embedding.device, np.arange(90)
+    packed = layout.packed_batch(source.take(chosen), target.take(chosen), device, 32 * len(chosen))
+    gradients = Stepping(True, replayed=device.type == "cuda").gradients(model)
+    *_, first, second = (flat(gradients(packed)) for _ in range(4))
+    return check("Replays differ by their dropout", 1 - agreement(first, second), 0.1)
 
 
 def _resuming(model: Transformer, source: Ragged, target: Ragged) -> Row:

@@ -80,6 +80,7 @@ def describe(device: torch.device, encoder: bool = False) -> Machine:
     else:
         name = f"{torch.cpu.get_capabilities().get('cpu_name') or platform.machine()} CPU"
         name += f" ({torch.backends.cpu.get_cpu_capability()})"
+        packages += [] if encoder else ["numba"]
     versions = {package: version(package) for package in packages}
     versions |= {"covocab": __version__, "python": platform.python_version()}
     return Machine(device=name, precision=precision(device, encoder), versions=versions)
