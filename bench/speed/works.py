@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean, median, median_low
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -58,16 +58,21 @@ def training(harness: Harness) -> Iterator[Row]:
 
 
 def limits(harness: Harness) -> Iterator[Row]:
-    """Our training beside the fastest float32 matrix product, timed in the same processes."""
+    """Our training beside the fastest float32 matrix product, timed in the same processes. The middle round counts."""
     base = {"task": "throughput", "preset": "base", "vocabulary": 32_000, "warm": 2, "updates": 4}
-    for work, goal, job in [
-        ("Training, SMALL", 0.75, OUR_SMALL),
-        ("Training, SMALL, both without oneDNN", 0.75, OUR_SMALL | {"default_library": True}),
-        ("Training, BASE", 0.85, base | {"recipe": {"batch_tokens": 2048}}),
+    for work, goal, job, rounds in [
+        ("Training, SMALL", 0.75, OUR_SMALL, 9),
+        ("Training, SMALL, both without oneDNN", 0.75, OUR_SMALL | {"default_library": True}, 1),
+        ("Training, BASE", 0.85, base | {"recipe": {"batch_tokens": 2048}}, 1),
     ]:
-        results = harness.run("covocab", [job] * CORES)
-        rate, limit = (sum(one[key] for one in results) for key in ("rate", "limit"))
-        yield row(work, "float32 matrix-multiply limit", goal, rate, limit, "tokens/s")
+        found = []
+        for _ in range(rounds):
+            results = harness.run("covocab", [job] * CORES)
+            rate, limit = (sum(one[key] for one in results) for key in ("rate", "limit"))
+            found.append((rate / limit, rate, limit))
+        _, rate, limit = median_low(found)
+        ratios = [round(one[0], 3) for one in found]
+        yield row(work, "float32 matrix-multiply limit", goal, rate, limit, "tokens/s", by_round=ratios)
 
 
 def quality(harness: Harness) -> Iterator[Row]:
