@@ -10,7 +10,7 @@ from torch import nn
 from torch.nn.functional import cross_entropy, scaled_dot_product_attention
 
 from covocab.translation import kernels
-from covocab.translation.cpu.attention import Lists
+from covocab.translation.attention import listed
 from covocab.translation.cpu.compiling import Loop
 from covocab.translation.cpu.logits import likeliest, to_gradient
 
@@ -31,7 +31,7 @@ def test_attention_over_any_lists_equals_masked_attention(shape, queries, keys, 
     memory = None if own else torch.randn(keys, 2 * heads * size, requires_grad=True)
     visible = torch.rand(queries, keys) < 0.4  # some queries see nothing
     counts = visible.sum(1)
-    lists = Lists(visible.nonzero()[:, 1].contiguous(), counts.cumsum(0) - counts, counts)
+    lists = listed(visible.nonzero()[:, 1].contiguous(), counts.cumsum(0) - counts, counts)
     parts = x.chunk(3, 1) if own else (x, *memory.chunk(2, 1))
     plain = scaled_dot_product_attention(*(part.view(-1, heads, size).transpose(0, 1) for part in parts), visible)
     inputs = [x] if own else [x, memory]

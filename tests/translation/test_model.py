@@ -13,7 +13,7 @@ from covocab.translation.kernels import dropout
 from covocab.translation.loss import batch_loss
 from covocab.translation.model import Transformer
 
-SOURCE, TARGET = toy_text(60, seed=1), toy_text(60, seed=2)
+SOURCE, TARGET = toy_text(110, seed=1), toy_text(110, seed=2)
 PAIRS = list(zip(SOURCE.tolist(), TARGET.tolist(), strict=True))
 
 
@@ -29,8 +29,8 @@ def test_every_fast_path_gives_the_loss_and_gradients_of_pytorchs_own_layers(nam
         for s, t in PAIRS
     )
     expected = loss_and_gradient(model, plain)
-    batches = layout.batch(SOURCE, TARGET, CPU), layout.packed_batch(SOURCE, TARGET, CPU, 400)
-    assert len(TARGET.ids) > 256 and not batches[1].weights.all()  # several chunks, and padding
+    batches = layout.batch(SOURCE, TARGET, CPU), layout.packed_batch(SOURCE, TARGET, CPU, 700)
+    assert len(TARGET.ids) > 512 and not batches[1].weights.all()  # several chunks, and padding
     for tuned in (True, False):
         use_cpu_forms(monkeypatch, tuned)
         for batch in batches:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -26,17 +27,18 @@ def within_sentences(queries: Grid, keys: Grid, causal: bool = False) -> Sight:
     if not hand_tuned(queries.cells):
         visible = queries.segments[:, :, None] == keys.segments[:, None, :]
         return _OnGrid(queries, keys, torch.where(visible.tril() if causal else visible, 0.0, _MASKED))
-    sentences, owners = queries.segments.take(queries.cells), keys.segments[keys.segments >= 0]
-    starts, stops = (torch.searchsorted(owners, sentences, right=right) for right in (False, True))
+    sentences, owners = queries.segments.numpy().take(queries.cells.numpy()), keys.segments.numpy()
+    owners = owners[owners >= 0]
+    starts, stops = owners.searchsorted(sentences), owners.searchsorted(sentences, "right")
     if causal:
-        stops = stops.minimum(torch.arange(1, len(stops) + 1))
-    return Lists(torch.arange(len(owners)), starts, stops - starts)
+        stops = np.minimum(stops, np.arange(1, len(stops) + 1))
+    return Lists(np.arange(len(owners)), starts, stops - starts)
 
 
 def listed(rows: Tensor, starts: Tensor, counts: Tensor) -> Sight:
     """Query i sees rows[starts[i] : starts[i] + counts[i]] of the memory, and at least one."""
     if hand_tuned(rows):
-        return Lists(rows, starts, counts)
+        return Lists(rows.numpy(), starts.numpy(), counts.numpy())
     steps = torch.arange(int(counts.max()), device=rows.device)
     visible = steps < counts[:, None]
     return _Gathered(rows[starts[:, None] + steps * visible], torch.where(visible, 0.0, _MASKED)[:, None])

@@ -3,11 +3,12 @@
 from functools import cache
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from covocab.translation.cpu.norm import AddAndNorm
+from covocab.translation.cpu.norm import AddAndNorm, Kept
 from covocab.translation.layout import padded
 
 
@@ -37,11 +38,11 @@ def relu(x: Tensor) -> Tensor:
 
 
 @cache
-def _pool(size: int, rate: float) -> Tensor:
-    return (torch.rand(size, generator=torch.Generator().manual_seed(0)) >= rate).byte()
+def _pool(size: int, rate: float) -> Kept:
+    return (torch.rand(size, generator=torch.Generator().manual_seed(0)) >= rate).byte().numpy()
 
 
-def _kept(x: Tensor, rate: float) -> Tensor:
+def _kept(x: Tensor, rate: float) -> Kept:
     """What dropout keeps of x. A CPU draws random bits slowly, so this is a random slice of a pool.
 
     It is drawn for the most padding that x could have, and so is the same whichever library does the products.
@@ -49,21 +50,21 @@ def _kept(x: Tensor, rate: float) -> Tensor:
     most = padded(len(x)) * x.shape[1]
     pool = _pool(max(2**19, 2 << most.bit_length()), rate)
     start = int(torch.randint(len(pool) - most, ()))
-    return pool[start : start + x.numel()].view_as(x)
+    return pool[start : start + x.numel()].reshape(x.shape)
 
 
 def dropout(x: Tensor, rate: float) -> Tensor:
     if not rate:
         return x
-    return x * _kept(x, rate).float().div_(1 - rate) if hand_tuned(x) else functional.dropout(x, rate)
+    return x * (torch.from_numpy(_kept(x, rate)) / (1 - rate)) if hand_tuned(x) else functional.dropout(x, rate)
 
 
 def add_and_norm(x: Tensor, change: Tensor, rate: float, norm: nn.LayerNorm) -> tuple[Tensor, Tensor]:
     """x + dropout(change), and its norm. It may overwrite `change`, and the gradients of both results."""
     if hand_tuned(x):
-        kept = _kept(x, rate) if rate else torch.empty(0, 0, dtype=torch.uint8)
+        kept = _kept(x, rate) if rate else np.empty((0, 0), np.uint8)
         both: tuple[Tensor, Tensor] = AddAndNorm.apply(
-            change, x, kept, 1 / (1 - rate), norm.weight, norm.bias, norm.eps
+            change, x, norm.weight, norm.bias, kept, 1 / (1 - rate), norm.eps
         )
         return both
     x = x + dropout(change, rate)

@@ -11,6 +11,8 @@ from covocab.translation.layout import Batch
 from covocab.translation.model import Transformer
 
 CHUNK = 256
+"""Rows of logits that a CPU makes at a time. Training takes more, as each chunk also adds to the weights' gradient."""
+_TRAINING_CHUNK = 512
 
 
 def batch_loss(model: Transformer, batch: Batch, source_vectors: Tensor | None = None) -> Tensor:
@@ -34,19 +36,22 @@ class ChunkedLoss(torch.autograd.Function):
     def forward(
         ctx: Any, states: Tensor, weight: Tensor, bias: Tensor | None, labels: Tensor, real: Tensor, smoothing: float
     ) -> Tensor:
-        d_states, d_weight = torch.empty_like(states), torch.zeros_like(weight)
+        d_states, d_weight = torch.empty_like(states), None
         d_bias = None if bias is None else torch.zeros_like(bias)
-        buffer, loss = states.new_empty(min(CHUNK, len(states)), len(weight)), 0.0
-        for x, d_x, label, counts in zip(*(t.split(CHUNK) for t in (states, d_states, labels, real)), strict=True):
+        buffer, loss = states.new_empty(min(_TRAINING_CHUNK, len(states)), len(weight)), 0.0
+        chunks = (whole.split(_TRAINING_CHUNK) for whole in (states, d_states, labels, real))
+        for x, d_x, label, counts in zip(*chunks, strict=True):
             logits = torch.mm(x, weight.T, out=buffer[: len(x)])
             if bias is not None:
                 logits += bias
             loss += to_gradient(logits, label, counts, float(smoothing))
             torch.mm(logits, weight, out=d_x)
-            d_weight.addmm_(logits.T, x)
+            part = x.T @ logits  # the library copies a transposed side, so that is the narrow one
+            d_weight = part if d_weight is None else d_weight.add_(part)
             if d_bias is not None:
                 d_bias += logits.sum(0)
-        ctx.gradients = d_states, d_weight, d_bias
+        assert d_weight is not None
+        ctx.gradients = d_states, d_weight.T.contiguous(), d_bias
         return states.new_tensor(loss)
 
     @staticmethod

@@ -22,8 +22,9 @@ class Stream:
 
     def __init__(self, x: Tensor, norms: list[Any], pre_norm: bool, rate: float) -> None:
         self.norms, self.pre_norm, self.rate = norms, pre_norm, rate
-        self.x = dropout(x, rate)
-        self.normed: Tensor = norms.pop(0)(self.x) if pre_norm else self.x
+        self.x = self.normed = torch.zeros_like(x) if pre_norm else dropout(x, rate)
+        if pre_norm:
+            self.add(x)
 
     def add(self, change: Tensor) -> None:
         total, self.normed = add_and_norm(self.x, change, self.rate, self.norms.pop(0))

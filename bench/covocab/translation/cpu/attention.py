@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from covocab.ragged import Ints
 from covocab.translation.cpu.compiling import Loop
 from covocab.translation.cpu.vectors import add_scaled, dot, exp, load, prefetch, store, zeros
 
@@ -16,9 +17,9 @@ _AHEAD = 64  # keys; a sentence's rows are read in an order that the processor c
 class Lists(NamedTuple):
     """Query i sees the keys rows[starts[i] : starts[i] + counts[i]]. One that sees none gives zeros."""
 
-    rows: Tensor
-    starts: Tensor
-    counts: Tensor
+    rows: Ints
+    starts: Ints
+    counts: Ints
 
     def attend(self, x: Tensor, memory: Tensor | None, heads: int) -> Tensor:
         mixed: Tensor = _Attention.apply(x, memory, self, heads)
@@ -31,18 +32,19 @@ class _Attention(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, memory: Tensor | None, lists: Lists, heads: int) -> Tensor:
         width = x.shape[1] // 3 if memory is None else x.shape[1]
-        weights, totals = x.new_empty(heads * int(lists.counts.sum())), x.new_empty(len(x), heads)
+        weights, totals = np.empty(heads * lists.counts.sum(), np.float32), np.empty((len(x), heads), np.float32)
         mixed, (forward, ctx.loop) = x.new_empty(len(x), width), _loops(heads, width // heads)
         forward(x, x if memory is None else memory, *lists, weights, totals, mixed)
-        ctx.save_for_backward(x, memory, *lists, weights, totals, mixed)
+        ctx.save_for_backward(x, memory, mixed)
+        ctx.arrays = *lists, weights, totals
         return mixed
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        x, memory, *saved = ctx.saved_tensors
+        x, memory, mixed = ctx.saved_tensors
         d_memory = torch.zeros_like(x if memory is None else memory)
         d_x = d_memory if memory is None else torch.empty_like(x)
-        ctx.loop(x, x if memory is None else memory, *saved, gradient.contiguous(), d_x, d_memory)
+        ctx.loop(x, x if memory is None else memory, *ctx.arrays, mixed, gradient.contiguous(), d_x, d_memory)
         return d_x, None if memory is None else d_memory, None, None
 
 

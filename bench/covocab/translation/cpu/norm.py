@@ -4,9 +4,12 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from covocab.translation.cpu.compiling import Loop
+
+Kept = NDArray[np.uint8]
 
 
 class AddAndNorm(torch.autograd.Function):
@@ -14,29 +17,26 @@ class AddAndNorm(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, change: Tensor, x: Tensor, kept: Tensor, factor: float, gain: Tensor, bias: Tensor | None, eps: float
+        ctx: Any, change: Tensor, x: Tensor, gain: Tensor, bias: Tensor | None, kept: Kept, factor: float, eps: float
     ) -> tuple[Tensor, Tensor]:
-        normed, moments = torch.empty_like(x), x.new_empty(len(x), 2)
-        ctx.factor, ctx.biased = np.float32(factor), bias is not None
-        _forward(
-            change, x, kept, ctx.factor, gain, torch.zeros_like(gain) if bias is None else bias, eps, normed, moments
-        )
+        normed, ctx.biased = torch.empty_like(x), bias is not None
+        ctx.arrays = kept, np.float32(factor), gain.numpy(), np.empty((len(x), 2), np.float32)
+        _forward(change, *ctx.arrays, x, np.zeros(len(gain), np.float32) if bias is None else bias, eps, normed)
         ctx.mark_dirty(change)
-        ctx.save_for_backward(change, kept, gain, moments)
+        ctx.save_for_backward(change)
         return change, normed
 
     @staticmethod
     def backward(ctx: Any, d_total: Tensor, d_normed: Tensor) -> tuple[Tensor | None, ...]:
-        total, kept, gain, moments = ctx.saved_tensors
-        d_x = d_total.contiguous()
-        d_change, d_gain, d_bias = d_normed.contiguous(), torch.zeros_like(gain), torch.zeros_like(gain)
-        _backward(total, kept, ctx.factor, gain, moments, d_x, d_change, d_gain, d_bias)
-        return d_change, d_x, None, None, d_gain, d_bias if ctx.biased else None, None
+        d_x, d_change = d_total.contiguous(), d_normed.contiguous()
+        d_gain, d_bias = np.zeros((2, d_x.shape[1]), np.float32)
+        _backward(*ctx.saved_tensors, *ctx.arrays, d_x, d_change, d_gain, d_bias)
+        return d_change, d_x, torch.from_numpy(d_gain), torch.from_numpy(d_bias) if ctx.biased else None, *[None] * 3
 
 
 @Loop
 def _forward(
-    total: Any, x: Any, kept: Any, factor: Any, gain: Any, bias: Any, eps: Any, normed: Any, moments: Any
+    total: Any, kept: Any, factor: Any, gain: Any, moments: Any, x: Any, bias: Any, eps: Any, normed: Any
 ) -> None:
     width = x.shape[1]
     for i in range(len(x)):
