@@ -26,7 +26,7 @@ def within_sentences(queries: Grid, keys: Grid, causal: bool = False) -> Sight:
     """Each token sees the keys of its own sentence; if causal, only those up to itself."""
     if not hand_tuned(queries.cells):
         visible = queries.segments[:, :, None] == keys.segments[:, None, :]
-        return _OnGrid(queries, keys, torch.where(visible.tril() if causal else visible, 0.0, _MASKED))
+        return _OnGrid(queries, keys, _additive(visible.tril() if causal else visible))
     sentences, owners = queries.segments.numpy().take(queries.cells.numpy()), keys.segments.numpy()
     owners = owners[owners >= 0]
     starts, stops = owners.searchsorted(sentences), owners.searchsorted(sentences, "right")
@@ -41,7 +41,7 @@ def listed(rows: Tensor, starts: Tensor, counts: Tensor) -> Sight:
         return Lists(rows.numpy(), starts.numpy(), counts.numpy())
     steps = torch.arange(int(counts.max()), device=rows.device)
     visible = steps < counts[:, None]
-    return _Gathered(rows[starts[:, None] + steps * visible], torch.where(visible, 0.0, _MASKED)[:, None])
+    return _Gathered(rows[starts[:, None] + steps * visible], _additive(visible)[:, None])
 
 
 class _OnGrid(NamedTuple):
@@ -71,6 +71,11 @@ class _Gathered(NamedTuple):
         assert memory is not None
         key, value = memory[self.rows].view(*self.rows.shape, 2, heads, -1).permute(2, 0, 3, 1, 4).unbind()
         return _fused(x.reshape(len(x), heads, 1, -1), key, value, self.mask)
+
+
+def _additive(visible: Tensor) -> Tensor:
+    """Turn a mask that is true where a query may look into a term to add to the attention scores."""
+    return torch.where(visible, 0.0, _MASKED)
 
 
 def _to_grid(x: Tensor, grid: Grid, heads: int, parts: int) -> Tensor:

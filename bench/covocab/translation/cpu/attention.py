@@ -31,10 +31,11 @@ class _Attention(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, memory: Tensor | None, lists: Lists, heads: int) -> Tensor:
-        width = x.shape[1] // 3 if memory is None else x.shape[1]
+        ctx.own = memory is None
+        memory, width = (x, x.shape[1] // 3) if memory is None else (memory, x.shape[1])
         weights, totals = np.empty(heads * lists.counts.sum(), np.float32), np.empty((len(x), heads), np.float32)
         mixed, (forward, ctx.loop) = x.new_empty(len(x), width), _loops(heads, width // heads)
-        forward(x, x if memory is None else memory, *lists, weights, totals, mixed)
+        forward(x, memory, *lists, weights, totals, mixed)
         ctx.save_for_backward(x, memory, mixed)
         ctx.arrays = *lists, weights, totals
         return mixed
@@ -42,10 +43,10 @@ class _Attention(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         x, memory, mixed = ctx.saved_tensors
-        d_memory = torch.zeros_like(x if memory is None else memory)
-        d_x = d_memory if memory is None else torch.empty_like(x)
-        ctx.loop(x, x if memory is None else memory, *ctx.arrays, mixed, gradient.contiguous(), d_x, d_memory)
-        return d_x, None if memory is None else d_memory, None, None
+        d_memory = torch.zeros_like(memory)
+        d_x = d_memory if ctx.own else torch.empty_like(x)
+        ctx.loop(x, memory, *ctx.arrays, mixed, gradient.contiguous(), d_x, d_memory)
+        return d_x, None if ctx.own else d_memory, None, None
 
 
 @cache

@@ -10,7 +10,7 @@ from llvmlite.binding import get_host_cpu_name
 from numba.core.codegen import get_host_cpu_features
 from torch import Tensor
 
-from covocab.storage import cached, sha256
+from covocab.storage import cached, file_hash
 
 _LIBERTIES = {"reassoc", "contract", "nsz", "arcp"}  # any order of sums, but NaN and infinity keep their meaning
 
@@ -40,7 +40,7 @@ class Loop:
                 config.CACHE_DIR = usual
 
         files = sorted(Path(__file__).parent.glob("*.py"))
-        sources = [(str(path), path.stat().st_mtime, sha256(path)) for path in files]
+        sources = [(str(path), path.stat().st_mtime, file_hash(path)) for path in files]
         constants = [cell.cell_contents for cell in self.function.__closure__ or ()]
         name = self.function.__module__, self.function.__qualname__, repr(constants), repr(signature)
         machine = sys.version, numba.__version__, get_host_cpu_name(), get_host_cpu_features()
