@@ -8,47 +8,86 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
 from torch.nn.functional import cross_entropy, scaled_dot_product_attention
+from toys import CPU, toy_text
 
-from covocab.translation import kernels
-from covocab.translation.attention import listed
+from covocab.translation import layout
+from covocab.translation.attention import listed, within_sentences
 from covocab.translation.cpu.compiling import Loop
+from covocab.translation.cpu.dropout import masks
 from covocab.translation.cpu.logits import likeliest, to_gradient
+from covocab.translation.cpu.stream import CpuStream
+from covocab.translation.stream import Stream
 
 SEEDS = st.integers(0, 999)
+HEADS = st.sampled_from([(2, 8), (6, 37)])  # one group of heads; two, of a size that does not halve
+NEAR = {"atol": 2e-4, "rtol": 1e-3}
 
 
-def assert_same_with_gradients(found, expected, inputs):
-    direction = torch.randn_like(expected)
-    both = [(one, *torch.autograd.grad(one, inputs, direction.clone())) for one in (found, expected)]
-    torch.testing.assert_close(*both, atol=2e-4, rtol=1e-3)
+def masked_attention(x, memory, heads, visible):
+    parts = x.chunk(3, 1) if memory is None else (x, *memory.chunk(2, 1))
+    by_head = (part.unflatten(1, (heads, -1)).transpose(0, 1) for part in parts)
+    return scaled_dot_product_attention(*by_head, visible).transpose(0, 1).flatten(1)
 
 
-@given(st.sampled_from([(2, 8), (3, 21)]), st.integers(1, 40), st.integers(1, 90), st.booleans(), SEEDS)
+def attention_inputs(shape, queries, keys, own):
+    width = math.prod(shape)
+    return 3 * torch.randn(queries, (3 if own else 1) * width), None if own else torch.randn(keys, 2 * width)
+
+
+@given(HEADS, st.integers(1, 40), st.integers(1, 90), st.booleans(), SEEDS)
 def test_attention_over_any_lists_equals_masked_attention(shape, queries, keys, own, seed):
     torch.manual_seed(seed)
-    (heads, size), keys = shape, queries if own else keys
-    x = (3 * torch.randn(queries, (3 if own else 1) * heads * size)).requires_grad_()
-    memory = None if own else torch.randn(keys, 2 * heads * size, requires_grad=True)
-    visible = torch.rand(queries, keys) < 0.4  # some queries see nothing
+    x, memory = attention_inputs(shape, queries, keys, own)
+    visible = torch.rand(queries, queries if own else keys) < 0.4  # some queries see nothing
     counts = visible.sum(1)
     lists = listed(visible.nonzero()[:, 1].contiguous(), counts.cumsum(0) - counts, counts)
-    parts = x.chunk(3, 1) if own else (x, *memory.chunk(2, 1))
-    plain = scaled_dot_product_attention(*(part.view(-1, heads, size).transpose(0, 1) for part in parts), visible)
-    inputs = [x] if own else [x, memory]
-    assert_same_with_gradients(lists.attend(x, memory, heads), plain.transpose(0, 1).flatten(1), inputs)
+    torch.testing.assert_close(
+        lists.attend(x, memory, shape[0]), masked_attention(x, memory, shape[0], visible), **NEAR
+    )
 
 
-@given(st.integers(1, 30), st.integers(8, 150), st.sampled_from([0, 0.3]), st.booleans(), SEEDS)
-def test_the_fused_norm_equals_its_three_steps(tokens, width, rate, bias, seed):
+@given(HEADS, st.integers(1, 9), st.sampled_from(["encoder", "decoder", "cross"]), SEEDS)
+def test_attention_within_padded_sentences_has_the_gradients_of_masked_attention(shape, sentences, kind, seed):
     torch.manual_seed(seed)
-    x, change = (torch.randn(tokens, width, requires_grad=True) for _ in range(2))
-    norm = nn.LayerNorm(width, eps=1e-6, bias=bias)
-    for parameter in norm.parameters():
+    batch = layout.packed_batch(toy_text(sentences, seed=seed), toy_text(sentences, seed=seed + 1), CPU, 40)
+    grids = batch.target.grid, batch.source.grid if kind == "cross" else batch.target.grid
+    queries, keys = (grid.segments.flatten()[grid.cells] for grid in grids)
+    visible = (queries[:, None] == keys) & (keys >= 0)
+    x, memory = attention_inputs(shape, len(queries), len(keys), kind != "cross")
+    found, back = within_sentences(*grids, causal=kind == "decoder").with_gradients(x, memory, shape[0])
+    inputs, direction = [one for one in (x, memory) if one is not None], torch.randn_like(found)
+    gradients = back(direction)[: len(inputs)]
+    for one in inputs:
+        one.requires_grad_()
+    expected = masked_attention(x, memory, shape[0], visible.tril() if kind == "decoder" else visible)
+    torch.testing.assert_close(
+        (found, *gradients), (expected, *torch.autograd.grad(expected, inputs, direction)), **NEAR
+    )
+
+
+@given(st.integers(1, 30), st.integers(8, 150), st.sampled_from([0, 0.3]), st.booleans(), st.booleans(), SEEDS)
+def test_a_cpus_stream_equals_the_plain_one_that_drops_the_same_units(tokens, width, rate, bias, pre_norm, seed):
+    torch.manual_seed(seed)
+    norms = nn.ModuleList(nn.LayerNorm(width, eps=1e-6, bias=bias) for _ in range(3))
+    expand, contract = nn.Linear(width, 20, bias), nn.Linear(20, width, bias)
+    for parameter in norms.parameters():
         nn.init.normal_(parameter)
+    x, direction = torch.randn(tokens, width, requires_grad=True), torch.randn(tokens, width)
+    inputs = [x, *norms[: 2 + pre_norm].parameters(), *expand.parameters(), *contract.parameters()]
     with torch.random.fork_rng([]):
-        total = x + kernels.dropout(change, rate)
-    found = torch.stack(kernels.add_and_norm(x, change.clone(), rate, norm))
-    assert_same_with_gradients(found, torch.stack([total, norm(total)]), [x, change, *norm.parameters()])
+        kept = masks(3, tokens, width, rate)
+
+    class Plain(Stream):
+        def _dropped(self, x):
+            return x * torch.from_numpy(kept.pop(0)) / (1 - rate) if rate else x
+
+    both = []
+    for kind in (CpuStream, Plain):
+        stream = kind(x.clone(), list(norms), pre_norm, rate)
+        for _ in range(2):
+            stream.linear(expand).relu().linear(contract).add()
+        both.append((result := stream.result(), *torch.autograd.grad(result, inputs, direction)))
+    torch.testing.assert_close(*both, **NEAR)
 
 
 @given(st.integers(1, 700), st.sampled_from([0.0, 0.1]), st.sampled_from([0.1, 3, 200]), SEEDS)

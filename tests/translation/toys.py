@@ -24,7 +24,7 @@ def toy_model(name="small", size=12, seed=0, **changes):
 
 def use_cpu_forms(monkeypatch, used):
     """Without them, a CPU takes the path of a GPU."""
-    for module in ("attention", "kernels", "loss", "model", "search"):
+    for module in ("attention", "loss", "model", "search"):
         monkeypatch.setattr(f"covocab.translation.{module}.hand_tuned", lambda x: used)
 
 

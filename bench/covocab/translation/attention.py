@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from covocab.translation.cpu.attention import Lists
-from covocab.translation.kernels import hand_tuned
+from covocab.translation.cpu.attention import Lists, Sentences
+from covocab.translation.device import hand_tuned
 from covocab.translation.layout import Grid
 
 _MASKED = -3e4  # finite, and exact enough in float32 that fused kernels give a row of padding numbers and not NaN
@@ -32,7 +32,7 @@ def within_sentences(queries: Grid, keys: Grid, causal: bool = False) -> Sight:
     starts, stops = owners.searchsorted(sentences), owners.searchsorted(sentences, "right")
     if causal:
         stops = np.minimum(stops, np.arange(1, len(stops) + 1))
-    return Lists(np.arange(len(owners)), starts, stops - starts)
+    return Sentences(np.arange(len(owners)), starts, stops - starts)
 
 
 def listed(rows: Tensor, starts: Tensor, counts: Tensor) -> Sight:

@@ -66,6 +66,11 @@ def _prefer_onednn() -> None:
         onednn.matmul.fp32_precision = "ieee"
 
 
+def hand_tuned(x: torch.Tensor) -> bool:
+    """Whether to use the forms written for eager float32 on a CPU. Elsewhere PyTorch's fused kernels win."""
+    return x.device.type == "cpu" and not torch.compiler.is_compiling() and not torch.is_autocast_enabled("cpu")
+
+
 def compiles_kernels(device: torch.device) -> bool:
     """Whether each new shape of a product costs a kernel of its own, so that rounding shapes pays."""
     onednn: Any = torch.backends.mkldnn

@@ -4,15 +4,16 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from covocab.translation.cpu.logits import to_gradient
-from covocab.translation.kernels import hand_tuned
+from covocab.translation.device import hand_tuned
 from covocab.translation.layout import Batch
 from covocab.translation.model import Transformer
 
 CHUNK = 256
 """Rows of logits that a CPU makes at a time. Training takes more, as each chunk also adds to the weights' gradient."""
-_TRAINING_CHUNK = 512
+_TRAINING_CHUNK = 1024
 
 
 def batch_loss(model: Transformer, batch: Batch, source_vectors: Tensor | None = None) -> Tensor:
@@ -29,8 +30,14 @@ def batch_loss(model: Transformer, batch: Batch, source_vectors: Tensor | None =
     return ((logits.logsumexp(1) - (1 - smoothing) * right - smoothing * logits.mean(1)) * batch.weights).sum()
 
 
+def _transposed(matrix: Tensor) -> Tensor:
+    """`matrix.T.contiguous()`, five times as fast: of PyTorch's CPU copies, only this one transposes in vectors."""
+    channels_last = matrix.view(1, 1, 1, -1).permute(0, 3, 1, 2)
+    return functional.channel_shuffle(channels_last, len(matrix)).view(-1, len(matrix))
+
+
 class ChunkedLoss(torch.autograd.Function):
-    """Computes the loss and its gradients a few rows at a time, so that the logits never leave the CPU's cache."""
+    """Computes the loss and its gradients some rows at a time, so that one buffer holds every logit in turn."""
 
     @staticmethod
     def forward(
@@ -39,9 +46,10 @@ class ChunkedLoss(torch.autograd.Function):
         d_states, d_weight = torch.empty_like(states), None
         d_bias = None if bias is None else torch.zeros_like(bias)
         buffer, loss = states.new_empty(min(_TRAINING_CHUNK, len(states)), len(weight)), 0.0
+        columns = _transposed(weight)
         chunks = (whole.split(_TRAINING_CHUNK) for whole in (states, d_states, labels, real))
         for x, d_x, label, counts in zip(*chunks, strict=True):
-            logits = torch.mm(x, weight.T, out=buffer[: len(x)])
+            logits = torch.mm(x, columns, out=buffer[: len(x)])
             if bias is not None:
                 logits += bias
             loss += to_gradient(logits, label, counts, float(smoothing))
@@ -51,7 +59,7 @@ class ChunkedLoss(torch.autograd.Function):
             if d_bias is not None:
                 d_bias += logits.sum(0)
         assert d_weight is not None
-        ctx.gradients = d_states, d_weight.T.contiguous(), d_bias
+        ctx.gradients = d_states, _transposed(d_weight), d_bias
         return states.new_tensor(loss)
 
     @staticmethod

@@ -10,25 +10,13 @@ from torch import Tensor, nn
 
 from covocab.recipe import Recipe
 from covocab.translation.attention import Sight, within_sentences
-from covocab.translation.kernels import add_and_norm, dropout, hand_tuned, relu
+from covocab.translation.cpu.stream import CpuStream
+from covocab.translation.device import hand_tuned
 from covocab.translation.layout import Batch, Side
+from covocab.translation.stream import Stream
 
 Remember = Callable[[Tensor], Tensor]
 """Takes the newest keys and values, (tokens, 2 * width), and returns them below all earlier ones."""
-
-
-class Stream:
-    """The residual stream of a stack of layers. Each block reads `normed` and adds to it: both are (tokens, width)."""
-
-    def __init__(self, x: Tensor, norms: list[Any], pre_norm: bool, rate: float) -> None:
-        self.norms, self.pre_norm, self.rate = norms, pre_norm, rate
-        self.x = self.normed = torch.zeros_like(x) if pre_norm else dropout(x, rate)
-        if pre_norm:
-            self.add(x)
-
-    def add(self, change: Tensor) -> None:
-        total, self.normed = add_and_norm(self.x, change, self.rate, self.norms.pop(0))
-        self.x = total if self.pre_norm else self.normed
 
 
 class Layer(nn.Module):
@@ -52,13 +40,15 @@ class Layer(nn.Module):
         self, stream: Stream, sight: Sight, source: tuple[Tensor, Sight] | None = None, remember: Remember | None = None
     ) -> None:
         """source: its keys and values, and which of them each token sees."""
-        projected, memory, width = self.own_input(stream.normed), None, self.own_input.in_features
+        stream.linear(self.own_input)
+        memory = None
         if remember:
-            projected, memory = projected[:, :width].contiguous(), remember(projected[:, width:])
-        stream.add(self.own_output(sight.attend(projected, memory, self.heads)))
+            width = self.own_input.in_features
+            stream.value, memory = stream.value[:, :width].contiguous(), remember(stream.value[:, width:])
+        stream.attend(sight, memory, self.heads).linear(self.own_output).add()
         if source:
-            stream.add(self.cross_output(source[1].attend(self.cross_query(stream.normed), source[0], self.heads)))
-        stream.add(self.contract(relu(self.expand(stream.normed))))
+            stream.linear(self.cross_query).attend(source[1], source[0], self.heads).linear(self.cross_output).add()
+        stream.linear(self.expand).relu().linear(self.contract).add()
 
 
 class Transformer(nn.Module):
@@ -113,7 +103,8 @@ class Transformer(nn.Module):
             x = self._sinusoids(positions)
         norms, recipe = [norm for layer in layers for norm in layer.norms], self.recipe
         x = torch.add(x, vectors, alpha=recipe.width**0.5)
-        return Stream(x, [*norms, final_norm], recipe.norm == "pre", recipe.dropout if self.training else 0)
+        kind = CpuStream if hand_tuned(x) else Stream
+        return kind(x, [*norms, final_norm], recipe.norm == "pre", recipe.dropout if self.training else 0)
 
     def source_vectors(self, source: Side) -> Tensor:
         """(tokens, width)"""
@@ -126,7 +117,8 @@ class Transformer(nn.Module):
         sight = within_sentences(source.grid, source.grid)
         for layer in self.encoder:
             layer(stream, sight)
-        return [layer.cross_input(stream.normed) for layer in cast("Sequence[Layer]", self.decoder)]
+        states = stream.result()
+        return [layer.cross_input(states) for layer in cast("Sequence[Layer]", self.decoder)]
 
     def decode(
         self,
@@ -142,7 +134,7 @@ class Transformer(nn.Module):
         stream = self._stream(vectors, positions, self.decoder, self.final_norms[1])
         for index, layer in enumerate(self.decoder):
             layer(stream, sight, (memory[index], source_sight), remember[index] if remember else None)
-        return stream.normed
+        return stream.result()
 
     def forward(self, batch: Batch, source_vectors: Tensor | None = None) -> Tensor:
         """The state from which each target token is predicted: (target tokens, width)."""

@@ -13,8 +13,7 @@ from covocab.translation import layout
 from covocab.translation.attention import listed
 from covocab.translation.batches import by_length
 from covocab.translation.cpu.logits import likeliest
-from covocab.translation.device import autocast
-from covocab.translation.kernels import hand_tuned
+from covocab.translation.device import autocast, hand_tuned
 from covocab.translation.loss import CHUNK
 from covocab.translation.model import Transformer
 from covocab.vocabulary.rows import END

@@ -4,14 +4,16 @@ LLVM splits a vector of any size over whatever registers the processor has. Noth
 """
 
 import math
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_jitable, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model, type_callable
 
 _FLOAT = ir.FloatType()
 _ANY_ORDER = ["reassoc", "contract", "nsz"]
@@ -78,25 +80,65 @@ def prefetch(typing: Any, matrix: Any, row: Any, column: Any, size: Any) -> Any:
     return types.void(matrix, types.intp, types.intp, size), emit
 
 
-@intrinsic
-def add_scaled(typing: Any, total: Any, factor: Any, vector: Any) -> Any:
-    """total + factor * vector"""
+def _pick(builder: Any, vector: Any, lanes: Sequence[int]) -> Any:
+    """A lane beyond the vector gives zero."""
+    return builder.shuffle_vector(vector, vector.type(None), ir.VectorType(cgutils.int32_t, len(lanes))(list(lanes)))
+
+
+def _define(operation: Any, emit_one: Callable[[Any, Any, Any], Any]) -> None:
+    """A number or a shorter vector is stretched to the longer side, by repeating each of its lanes."""
+
+    def result(left: Any, right: Any) -> Any:
+        sizes = [side.size for side in (left, right) if isinstance(side, Vector)]
+        return Vector(max(sizes)) if sizes else None
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = builder.insert_element(values[0], values[1], cgutils.int32_t(0))
-        repeated = builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, total.size)(None))
-        return builder.fadd(values[0], builder.fmul(repeated, values[2], flags=_ANY_ORDER), flags=_ANY_ORDER)
+        sides = []
+        for value, kind in zip(values, signature.args, strict=True):
+            if not isinstance(kind, Vector):
+                number = context.cast(builder, value, kind, types.float32)
+                value = builder.insert_element(ir.VectorType(_FLOAT, 1)(None), number, cgutils.int32_t(0))
+            size = signature.return_type.size
+            sides.append(_pick(builder, value, [lane * value.type.count // size for lane in range(size)]))
+        return emit_one(builder, *sides)
 
-    return total(total, types.float32, vector), emit
+    type_callable(operation)(lambda context: result)
+    for kinds in (Vector, Vector), (Vector, types.Number), (types.Number, Vector):
+        lower_builtin(operation, *kinds)(emit)
+
+
+_define(operator.add, partial(ir.IRBuilder.fadd, flags=_ANY_ORDER))
+_define(operator.sub, partial(ir.IRBuilder.fsub, flags=_ANY_ORDER))
+_define(operator.mul, partial(ir.IRBuilder.fmul, flags=_ANY_ORDER))
+_define(operator.truediv, ir.IRBuilder.fdiv)
 
 
 @intrinsic
-def dot(typing: Any, left: Any, right: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        terms = [_FLOAT(0), builder.fmul(*values, flags=_ANY_ORDER)]
-        return _call(builder, f"vector.reduce.fadd.v{left.size}f32", _FLOAT, terms, _ANY_ORDER)
+def maximum(typing: Any, left: Any, right: Any) -> Any:
+    """Lane by lane. It may overlook a NaN."""
 
-    return types.float32(left, right), emit
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *values), *values)
+
+    return left(left, right), emit
+
+
+@intrinsic(prefer_literal=True)
+def sums(typing: Any, vector: Any, parts: Any) -> Any:
+    """The sum of each of so many equal parts."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        value = values[0]
+        while (size := value.type.count // parts.literal_value) > 1:
+            half, starts = -(-size // 2), range(0, value.type.count, size)
+            halves = (
+                [start + j if j < size else value.type.count for start in starts for j in range(first, first + half)]
+                for first in (0, half)
+            )
+            value = builder.fadd(*(_pick(builder, value, lanes) for lanes in halves), flags=_ANY_ORDER)
+        return value
+
+    return Vector(parts.literal_value)(vector, parts), emit
 
 
 @intrinsic
