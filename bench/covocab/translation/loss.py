@@ -13,7 +13,7 @@ from covocab.translation.model import Transformer
 
 CHUNK = 256
 """Rows of logits that a CPU makes at a time. Training takes more, as each chunk also adds to the weights' gradient."""
-_TRAINING_CHUNK = 1024
+_TRAINING_CHUNK = 512
 
 
 def batch_loss(model: Transformer, batch: Batch, source_vectors: Tensor | None = None) -> Tensor:
@@ -46,10 +46,9 @@ class ChunkedLoss(torch.autograd.Function):
         d_states, d_weight = torch.empty_like(states), None
         d_bias = None if bias is None else torch.zeros_like(bias)
         buffer, loss = states.new_empty(min(_TRAINING_CHUNK, len(states)), len(weight)), 0.0
-        columns = _transposed(weight)
         chunks = (whole.split(_TRAINING_CHUNK) for whole in (states, d_states, labels, real))
         for x, d_x, label, counts in zip(*chunks, strict=True):
-            logits = torch.mm(x, columns, out=buffer[: len(x)])
+            logits = torch.mm(x, weight.T, out=buffer[: len(x)])
             if bias is not None:
                 logits += bias
             loss += to_gradient(logits, label, counts, float(smoothing))

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from covocab.recipe import Recipe
 from covocab.translation.attention import Sight, within_sentences
+from covocab.translation.cpu.embedding import Embed
 from covocab.translation.cpu.stream import CpuStream
 from covocab.translation.device import hand_tuned
 from covocab.translation.layout import Batch, Side
@@ -96,24 +97,27 @@ class Transformer(nn.Module):
         angles = positions[:, None] * self.frequencies
         return torch.cat([angles.sin(), angles.cos()], -1)
 
-    def _stream(self, vectors: Tensor, positions: Tensor, layers: Any, final_norm: nn.Module) -> Stream:
-        if hand_tuned(vectors):
-            x = self._sinusoids(torch.arange(int(positions.max()) + 1)).index_select(0, positions)
-        else:
-            x = self._sinusoids(positions)
+    def _embed(
+        self, table: Tensor, ids: Tensor, positions: Tensor, first: int, vectors: Tensor | None = None
+    ) -> Tensor:
+        """A position below `first` has no token. vectors: table[ids], if they have been looked up."""
+        scale = self.recipe.width**0.5
+        if vectors is None and hand_tuned(table):
+            sinusoids = self._sinusoids(torch.arange(int(positions.max()) + 1))
+            return cast("Tensor", Embed.apply(table, ids, positions, sinusoids, scale, first))
+        vectors = table.index_select(0, ids) if vectors is None else vectors
+        vectors = vectors * (positions >= first)[:, None] if first else vectors
+        return torch.add(self._sinusoids(positions), vectors, alpha=scale)
+
+    def _stream(self, x: Tensor, layers: Any, final_norm: nn.Module) -> Stream:
         norms, recipe = [norm for layer in layers for norm in layer.norms], self.recipe
-        x = torch.add(x, vectors, alpha=recipe.width**0.5)
         kind = CpuStream if hand_tuned(x) else Stream
         return kind(x, [*norms, final_norm], recipe.norm == "pre", recipe.dropout if self.training else 0)
 
-    def source_vectors(self, source: Side) -> Tensor:
-        """(tokens, width)"""
-        return self.source_embedding.index_select(0, source.ids)
-
     def encode(self, source: Side, vectors: Tensor | None = None) -> list[Tensor]:
         """For each decoder layer, the source's keys and values: (tokens, 2 * width)."""
-        vectors = self.source_vectors(source) if vectors is None else vectors
-        stream = self._stream(vectors, source.positions, self.encoder, self.final_norms[0])
+        x = self._embed(self.source_embedding, source.ids, source.positions, 0, vectors)
+        stream = self._stream(x, self.encoder, self.final_norms[0])
         sight = within_sentences(source.grid, source.grid)
         for layer in self.encoder:
             layer(stream, sight)
@@ -130,8 +134,8 @@ class Transformer(nn.Module):
         remember: Sequence[Remember] | None = None,
     ) -> Tensor:
         """previous: the token before each position; position 0 starts from zeros. Returns (tokens, width)."""
-        vectors = self.target_embedding.index_select(0, previous) * (positions > 0)[:, None]
-        stream = self._stream(vectors, positions, self.decoder, self.final_norms[1])
+        x = self._embed(self.target_embedding, previous, positions, 1)
+        stream = self._stream(x, self.decoder, self.final_norms[1])
         for index, layer in enumerate(self.decoder):
             layer(stream, sight, (memory[index], source_sight), remember[index] if remember else None)
         return stream.result()

@@ -75,10 +75,10 @@ class Stepping:
 
     def loss(self, model: Transformer, batch: Batch) -> Tensor:
         """The source embedding, whose size differs among a suite's cases, stays outside the compiled graph."""
-        vectors = model.source_vectors(batch.source)
         if self.backend is None:
-            return batch_loss(model, batch, vectors)
+            return batch_loss(model, batch)
         source, target = batch.source, batch.target
+        vectors = model.source_embedding.index_select(0, source.ids)
         for varying in (vectors, source.positions, source.grid.cells):
             torch._dynamo.maybe_mark_dynamic(varying, 0)
         for side in (source, target):
