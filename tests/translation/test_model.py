@@ -40,6 +40,14 @@ def test_every_fast_path_gives_the_loss_and_gradients_of_pytorchs_own_layers(nam
             torch.testing.assert_close(gradient, expected[1], atol=1e-3, rtol=1e-3)
 
 
+@pytest.mark.parametrize("token", [-1, 10**6])
+def test_a_token_outside_the_vocabulary_is_refused_before_a_loop_can_read_it(token):
+    side = layout.side(SOURCE, CPU)
+    side.ids[3] = token
+    with pytest.raises(IndexError):
+        toy_model().encode(side)
+
+
 def test_bits_are_the_unsmoothed_cross_entropy_with_the_end_mark():
     model = toy_model().eval()
     expected = [

@@ -16,10 +16,10 @@ class Embed(torch.autograd.Function):
     def forward(
         ctx: Any, table: Tensor, ids: Tensor, positions: Tensor, sinusoids: Tensor, scale: float, first: int
     ) -> Tensor:
-        ids = ids.long()
-        if int(ids.max()) >= len(table):  # the loops check no index
+        rows = ids.long().numpy()
+        if not 0 <= rows.min() <= rows.max() < len(table):  # the loops check no index
             raise IndexError("a token has no embedding")
-        ctx.shared, ctx.shape = (ids.numpy(), positions.long().numpy(), np.float32(scale), first), table.shape
+        ctx.shared, ctx.shape = (rows, positions.long().numpy(), np.float32(scale), first), table.shape
         x = table.new_empty(len(ids), table.shape[1])
         _forward(*ctx.shared, table, sinusoids, x)
         return x
