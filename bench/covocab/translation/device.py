@@ -21,8 +21,7 @@ def choose_device(name: str = "auto") -> torch.device:
     gpus = torch.cuda.device_count()
     if name == "cpu" or (name == "auto" and not gpus):
         return torch.device("cpu")
-    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
-    index = int(name.partition(":")[2] or worker % max(1, gpus))
+    index = int(name.partition(":")[2] or int(os.environ.get("COVOCAB_SEAT", 0)) % max(1, gpus))
     if index >= gpus:
         raise InputError(f"there is no device {name}: PyTorch {torch.__version__} sees {gpus} GPUs.")
     return torch.device("cuda", index)
