@@ -1,7 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
 import errno
-import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ import typer
 from typer import Argument, Option
 
 from covocab import __version__
+from covocab.collecting import collect_seldom
 from covocab.errors import CaseError, InputError, Interrupted
 
 if TYPE_CHECKING:
@@ -292,7 +292,7 @@ def correlate(
 
 def main() -> None:
     """Exits with 2 for bad input and with 1 for a failed case."""
-    gc.set_threshold(50_000)  # records are many small lists, which the default would scan again and again
+    collect_seldom()
     cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     try:
         app(prog_name="covocab")

@@ -6,6 +6,7 @@ from typing import Any
 
 import pytest
 
+from covocab.collecting import collect_seldom
 from covocab.errors import CaseError, InputError, Interrupted
 from covocab.execution import execute, prepare_all
 from covocab.interruption import Stop
@@ -16,6 +17,8 @@ from covocab.results import Slot
 class SuiteFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         option = self.config.getoption
+        if option("covocab_leash"):  # the process is ours, and not a user's own pytest
+            collect_seldom()
         try:
             cases = load_any_cases(self.path, option("covocab_tokenizer"))
         except InputError as error:
