@@ -31,7 +31,7 @@ def batch_loss(model: Transformer, batch: Batch, source_vectors: Tensor | None =
 
 
 def _transposed(matrix: Tensor) -> Tensor:
-    """`matrix.T.contiguous()`, five times as fast: of PyTorch's CPU copies, only this one transposes in vectors."""
+    """`matrix.T.contiguous()`, several times as fast, since this operation transposes in vector registers."""
     channels_last = matrix.view(1, 1, 1, -1).permute(0, 3, 1, 2)
     return functional.channel_shuffle(channels_last, len(matrix)).view(-1, len(matrix))
 

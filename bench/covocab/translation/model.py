@@ -97,17 +97,16 @@ class Transformer(nn.Module):
         angles = positions[:, None] * self.frequencies
         return torch.cat([angles.sin(), angles.cos()], -1)
 
-    def _embed(
-        self, table: Tensor, ids: Tensor, positions: Tensor, first: int, vectors: Tensor | None = None
-    ) -> Tensor:
-        """A position below `first` has no token. vectors: table[ids], if they have been looked up."""
-        scale = self.recipe.width**0.5
-        if vectors is None and hand_tuned(table):
+    def _placed(self, vectors: Tensor, positions: Tensor) -> Tensor:
+        return torch.add(self._sinusoids(positions), vectors, alpha=self.recipe.width**0.5)
+
+    def _embed(self, table: Tensor, ids: Tensor, positions: Tensor, first: int = 0) -> Tensor:
+        """A position below `first` has no token."""
+        if hand_tuned(table):
             sinusoids = self._sinusoids(torch.arange(int(positions.max()) + 1))
-            return cast("Tensor", Embed.apply(table, ids, positions, sinusoids, scale, first))
-        vectors = table.index_select(0, ids) if vectors is None else vectors
-        vectors = vectors * (positions >= first)[:, None] if first else vectors
-        return torch.add(self._sinusoids(positions), vectors, alpha=scale)
+            return cast("Tensor", Embed.apply(table, ids, positions, sinusoids, self.recipe.width**0.5, first))
+        vectors = table.index_select(0, ids)
+        return self._placed(vectors * (positions >= first)[:, None] if first else vectors, positions)
 
     def _stream(self, x: Tensor, layers: Any, final_norm: nn.Module) -> Stream:
         norms, recipe = [norm for layer in layers for norm in layer.norms], self.recipe
@@ -115,8 +114,11 @@ class Transformer(nn.Module):
         return kind(x, [*norms, final_norm], recipe.norm == "pre", recipe.dropout if self.training else 0)
 
     def encode(self, source: Side, vectors: Tensor | None = None) -> list[Tensor]:
-        """For each decoder layer, the source's keys and values: (tokens, 2 * width)."""
-        x = self._embed(self.source_embedding, source.ids, source.positions, 0, vectors)
+        """The source's keys and values for each decoder layer: (tokens, 2 * width). vectors: its embedding's rows."""
+        if vectors is None:
+            x = self._embed(self.source_embedding, source.ids, source.positions)
+        else:
+            x = self._placed(vectors, source.positions)
         stream = self._stream(x, self.encoder, self.final_norms[0])
         sight = within_sentences(source.grid, source.grid)
         for layer in self.encoder:
@@ -134,7 +136,7 @@ class Transformer(nn.Module):
         remember: Sequence[Remember] | None = None,
     ) -> Tensor:
         """previous: the token before each position; position 0 starts from zeros. Returns (tokens, width)."""
-        x = self._embed(self.target_embedding, previous, positions, 1)
+        x = self._embed(self.target_embedding, previous, positions, first=1)
         stream = self._stream(x, self.decoder, self.final_norms[1])
         for index, layer in enumerate(self.decoder):
             layer(stream, sight, (memory[index], source_sight), remember[index] if remember else None)
