@@ -1,12 +1,12 @@
 """Which GPU a worker takes, on a machine that is made to report two."""
 
-import os
 import subprocess
 import sys
 
 import torch
 
 from covocab.translation.device import choose_device
+from covocab.workers import _environment
 
 DYING = """
 import os, pathlib, pytest, time
@@ -31,8 +31,7 @@ def test_workers_take_the_gpus_in_turn_unless_one_is_named(monkeypatch):
 
 def test_a_worker_that_replaces_a_dead_one_takes_its_seat(tmp_path):
     (tmp_path / "test_dying.py").write_text(DYING)
-    plain = {key: value for key, value in os.environ.items() if not key.startswith("PYTEST_")}
     command = [sys.executable, "-m", "pytest", "-p", "covocab.plugin", "-p", "xdist.plugin", "-n2", "test_dying.py"]
-    subprocess.run(command, env=plain | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}, capture_output=True, timeout=100)
+    subprocess.run(command, env=_environment(), capture_output=True, timeout=100)
     seats = {path.name: path.read_text() for path in tmp_path.glob("seat-*")}
     assert seats == {"seat-gw0": "0", "seat-gw1": "1", "seat-gw2": "1"}

@@ -7,7 +7,7 @@ from toys import CPU, plain_log_probabilities, toy_model, toy_text, use_cpu_form
 
 from covocab.recipe import preset
 from covocab.translation import layout
-from covocab.translation.cpu.dropout import masks
+from covocab.translation.cpu.stream import CpuStream
 from covocab.translation.device import claim
 from covocab.translation.evaluation import sentence_bits
 from covocab.translation.loss import batch_loss
@@ -30,8 +30,7 @@ def test_every_fast_path_gives_the_loss_and_gradients_of_pytorchs_own_layers(nam
     )
     expected = loss_and_gradient(model, plain)
     batches = layout.batch(SOURCE, TARGET, CPU), layout.packed_batch(SOURCE, TARGET, CPU, 700)
-    monkeypatch.setattr("covocab.translation.loss._TRAINING_CHUNK", len(TARGET.ids) // 3)
-    assert not batches[1].weights.all()  # some padding
+    assert len(TARGET.ids) > 512 and not batches[1].weights.all()  # several chunks, and padding
     for tuned in (True, False):
         use_cpu_forms(monkeypatch, tuned)
         for batch in batches:
@@ -66,10 +65,11 @@ def test_compared_models_start_alike_wherever_they_have_the_same_row_or_layer():
     assert not torch.equal(small.source_embedding, other.source_embedding)
 
 
-def test_pooled_dropout_keeps_the_rate_and_varies():
+def test_pooled_dropout_keeps_the_rate_and_the_mean_and_varies():
     torch.manual_seed(0)
-    first, second = masks(2, 500, 100, 0.2)
-    assert first.mean() == pytest.approx(0.8, abs=0.01) and (first != second).any()
+    first, second = (CpuStream(torch.ones(500, 100), [torch.nn.Identity()], False, 0.2).value for _ in range(2))
+    assert (first == 0).float().mean() == pytest.approx(0.2, abs=0.01)
+    assert first.mean() == pytest.approx(1, abs=0.02) and not torch.equal(first, second)
 
 
 def test_a_seed_drops_the_same_units_whether_or_not_the_processor_pads_its_batches(monkeypatch):

@@ -12,7 +12,7 @@ from covocab.translation.attention import Sight
 class Stream:
     """A block is a chain of steps that ends with `add`. Each replaces `value`, which has one row for each token.
 
-    Between blocks, `value` is the normed stream. norms: one for each block, and one more for a pre-norm stack.
+    Between blocks, `value` is the normed stream. norms: one for each block, and a last that only pre-norm applies.
     """
 
     def __init__(self, x: Tensor, norms: list[Any], pre_norm: bool, rate: float) -> None:
