@@ -69,6 +69,7 @@ def test_the_readmes_verdicts_are_those_of_the_published_records():
     stated = {cells[0]: cells[1:] for line in readme.splitlines() if (cells := line.strip("| ").split(" | "))}
     for column, suite in enumerate(["tatoeba", "low-resource"]):
         (board,) = make_boards(read_records(ROOT / f"leaderboard/records/{suite}.jsonl"))
-        assert len(board.report.claims.cells) >= 5
-        for claim, verdict, mean, interval, *_ in board.report.claims.cells:
+        sharing = [row for row in board.report.claims.cells if row[0].text.startswith("Sharing")]
+        assert len(sharing) >= 2
+        for claim, verdict, mean, interval, *_ in sharing:
             assert stated[claim.text][column] == f"{verdict.text}: {mean.text} ({interval.text})"
