@@ -87,3 +87,13 @@ def test_stored_records_of_every_format_open_whole():
 
 def test_the_published_schema_is_the_current_one():
     assert json.loads((ROOT / "docs/record.schema.json").read_text()) == schema()
+
+
+def test_records_of_format_1_give_the_numbers_that_they_gave_in_that_release(cli):
+    found = json.loads(cli("report", *sorted((ROOT / "tests/data").glob("format-1-*.jsonl")), "--format", "json").out)
+    stored = json.loads((ROOT / "tests/data/format-1-report.json").read_text())
+    for name, rows in stored.items():
+        assert len(found[name]) == len(rows), name
+        for row, now in zip(rows, found[name], strict=True):
+            close = {key: pytest.approx(value) if isinstance(value, float) else value for key, value in row.items()}
+            assert {key: now[key] for key in row} == close, name

@@ -84,6 +84,11 @@ def test_the_base_schedule_is_the_papers():
         assert rate_factor(preset("base"), update) == pytest.approx(min(update / 16_000, (16_000 / update) ** 0.5))
 
 
+def test_the_linear_schedule_rises_to_its_peak_and_falls_in_equal_steps():
+    recipe = preset("small", warmup=2, updates=5)
+    assert [rate_factor(recipe, update) for update in range(1, 6)] == [0.5, 1, 0.75, 0.5, 0.25]
+
+
 @pytest.mark.parametrize("shape", [(2, 8, 20), (2, 20, 8)])
 def test_steps_on_the_gram_matrix_equal_plain_newton_schulz(shape):
     x = torch.randn(shape, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
