@@ -15,8 +15,9 @@ from pathlib import Path
 
 import torch._dynamo  # noqa: F401  # imported once here, and not in every attempt
 
-from covocab.errors import CaseError
-from covocab.translation import run, training  # noqa: F401
+from covocab.base.errors import CaseError
+from covocab.model import training
+from covocab.translation import run  # noqa: F401
 from support import run_here, write_suite
 
 

@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from covocab.base.interruption import Stop
+from covocab.base.storage import digest
 from covocab.corpora.invented import invent
 from covocab.corpora.spec import Invented
-from covocab.execution import execute
-from covocab.interruption import Stop
-from covocab.metrics import block_scores
-from covocab.recipe import preset
-from covocab.records import Blocks, Definition, Record
-from covocab.runner import Run
-from covocab.storage import digest
-from covocab.store import read_records
+from covocab.model.recipe import preset
+from covocab.records.metrics import block_scores
+from covocab.records.store import read_records
+from covocab.records.translation import Definition, TranslationRecord
+from covocab.runner.execution import execute
+from covocab.runner.run import Run
 from covocab.vocabulary.overlap import describe_overlap
 
 ROOT = Path(__file__).parents[1]
@@ -85,24 +85,24 @@ def made_up(regime="joint", seed=1, bpc=2.0, auxiliary="sv", tokenizer="bpe", su
     rng = np.random.default_rng(int(digest([regime, seed, auxiliary, tokenizer, suite]), 16))
     per_block = bpc + noise * rng.normal(size=50) if np.isscalar(bpc) else np.asarray(bpc)
     hits = rng.integers(20, 30, 50).tolist()
-    blocks = Blocks(
-        bleu=[[100, 100, 60, 40, hit, 10, 100, 90, 80, 70] for hit in hits],
-        chrf=[[100, 100, hit] * 6 for hit in hits],
-        bpc=[[round(1000 * value, 4), 1000] for value in per_block.tolist()],
-    )
+    blocks = {
+        "bleu": [[100, 100, 60, 40, hit, 10, 100, 90, 80, 70] for hit in hits],
+        "chrf": [[100, 100, hit] * 6 for hit in hits],
+        "bpc": [[round(1000 * value, 4), 1000] for value in per_block.tolist()],
+    }
     hashed, data = digest(""), {"content": digest(""), "weight": 1}
     setting = {
         "protocol": 1,
         "source": "de",
         "target": "en",
-        "recipe": preset("tiny", updates=fields.pop("updates", 9)),
+        "recipe": dict(preset("tiny", updates=fields.pop("updates", 9))),
     }
     setting |= {"vocabulary_size": 9, "character_coverage": 1, "target_vocabulary": "tokenizer", "share": 1}
     setting |= {"train": data, "valid": hashed, "test": hashed, "source_text": [], "target_text": []}
     definition = Definition(
         setting=setting,
         tokenizer=digest(tokenizer),
-        auxiliary=auxiliary and {"language": auxiliary, "train": data, "valid": None, "text": []},
+        auxiliaries=[{"language": auxiliary, "train": data, "valid": None, "text": []}] if auxiliary else [],
         regime={"name": regime, "parameters": {}, "code": None},
         seed=seed,
     )
@@ -115,7 +115,7 @@ def made_up(regime="joint", seed=1, bpc=2.0, auxiliary="sv", tokenizer="bpe", su
     corpus = {"pairs": 500, "leaked": 0, "blank": 0, "invented": False, "names": []}
     training = {"parameters": 10**6, "updates": 9, "best_update": 9, "skipped": 0, "target_tokens": 99}
     content = {
-        "format": 1,
+        "format": 2,
         "kind": "translation",
         "id": definition.id,
         "suite": suite,
@@ -135,7 +135,7 @@ def made_up(regime="joint", seed=1, bpc=2.0, auxiliary="sv", tokenizer="bpe", su
         | {"versions": {}},
         "date": "2027-01-01",
     }
-    return Record.model_validate(content | fields)
+    return TranslationRecord.model_validate(content | fields)
 
 
 def made_up_pair(gain=0.1, seeds=(1, 2, 3), bpc=2.0, **fields):

@@ -5,12 +5,12 @@ import re
 import shlex
 from pathlib import Path
 
-from covocab.cases import load_cases
-from covocab.kinds import load_any_cases
-from covocab.recipe import Recipe
-from covocab.store import read_records
-from covocab.suite import Suite
-from covocab.translation.arm import prepare
+from covocab.model.recipe import Recipe
+from covocab.records.store import read_records
+from covocab.transfer.cases import load_transfer_cases
+from covocab.translation.cases import load_cases
+from covocab.translation.encoded import encode
+from covocab.translation.suite import Suite
 from covocab.vocabulary.regimes import REGIMES
 from covocab_leaderboard.site.board import make_boards
 from support import ROOT, write_suite
@@ -46,7 +46,7 @@ def test_the_example_suite_regime_and_expression(cli):
     Path("mine.toml").write_text(blocks("suites", "toml")[0])
     assert "has 16 cases" in cli("check", "mine.toml").out
     Path("long.py").write_text(blocks("regimes", "python")[0])
-    overlap = prepare(load_cases(write_suite(regimes='[{ name = "long.py", least = 4 }]'))[0]).vocabulary.overlap
+    overlap = encode(load_cases(write_suite(regimes='[{ name = "long.py", least = 4 }]'))[0]).vocabulary.overlap
     assert min(map(len, overlap.commonest)) >= 4
     assert "2 missing" in follow(cli, "commands")[0]
 
@@ -54,7 +54,7 @@ def test_the_example_suite_regime_and_expression(cli):
 def test_the_example_transfer_suite_and_predictor():
     Path("novelty.py").write_text(blocks("encoders", "python")[0])
     Path("mine.toml").write_text('predictors = ["novelty.py"]\n' + blocks("encoders", "toml")[0])
-    cases = {case.name: case for case in load_any_cases(Path("mine.toml"))}
+    cases = {case.name: case for case in load_transfer_cases(Path("mine.toml"))}
     assert len(cases) == 2 * 21 + 2 and cases["xlmr-pos-from_de-to_sv-seed1"].grid.predictors["novelty"].lower
 
 

@@ -44,6 +44,6 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
         return None
     if not re.search(rb"(?m)^\W*(kind|source)\W*=", file_path.read_bytes()):
         return None
-    from covocab.items import SuiteFile
+    from covocab.runner.items import SuiteFile
 
     return SuiteFile.from_parent(parent, path=file_path)

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from covocab.storage import write_atomically
-from covocab.translation.device import describe
+from covocab.base.storage import write_atomically
+from covocab.model.device import describe
 from speed.data import write_data
 from speed.harness import CORES, Harness
 from speed.works import WORKS

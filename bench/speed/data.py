@@ -1,12 +1,12 @@
-"""Multi30k in pieces, as our arm and as the plain files that peers read: the same tokens and rows for all."""
+"""Multi30k in pieces, as our data and as the plain files that peers read: the same tokens and rows for all."""
 
 from pathlib import Path
 
 import sacrebleu
 
-from covocab.cases import Case, load_cases
 from covocab.transfer.cases import Grid, load_transfer_cases
-from covocab.translation.arm import prepare
+from covocab.translation.cases import Case, load_cases
+from covocab.translation.encoded import encode
 
 SUITE = Path(__file__).with_name("multi30k.toml")
 
@@ -20,19 +20,19 @@ def topics() -> Grid:
 
 
 def write_data(folder: Path) -> None:
-    arm = prepare(multi30k())
-    names = {"src": [name.removeprefix("source ") for name in arm.rows.names], "tgt": arm.target.names}
+    data = encode(multi30k())
+    names = {"src": [name.removeprefix("source ") for name in data.rows.names], "tgt": data.target.names}
     for place, (side, pieces) in enumerate(names.items()):
         (folder / f"vocab.{side}").write_text("".join(f"{piece}\n" for piece in pieces), encoding="utf-8")
         for part in ("train", "valid"):
-            lines = (" ".join(pieces[row] for row in rows[:-1]) for rows in arm.pairs(part)[place].tolist())
+            lines = (" ".join(pieces[row] for row in rows[:-1]) for rows in data.pairs(part)[place].tolist())
             (folder / f"{part}.{side}").write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
 
 def validation_chrf(translations: list[str]) -> float:
     """translations: pieces with spaces between them."""
     case = multi30k()
-    target = prepare(case).target
+    target = encode(case).target
     lines = [
         target.text([target.rows[piece] for piece in line.split() if piece in target.rows]) for line in translations
     ]

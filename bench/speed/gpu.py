@@ -15,11 +15,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 
-from covocab.ragged import Ragged
-from covocab.recipe import preset
-from covocab.storage import write_atomically
-from covocab.translation.device import choose_device, claim, describe, precision
-from covocab.translation.training import Training
+from covocab.base.ragged import Ragged
+from covocab.base.storage import write_atomically
+from covocab.model.device import choose_device, claim, describe, precision
+from covocab.model.recipe import preset
+from covocab.model.training import Training
 from speed.gpu_checks import one_model, suites
 from speed.harness import Harness, Row, row
 from speed.ours import seeded_model

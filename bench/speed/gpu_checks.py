@@ -16,17 +16,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from covocab.cases import load_cases
-from covocab.ragged import Ragged
-from covocab.recipe import preset
-from covocab.suite import find_suite
-from covocab.translation import layout
-from covocab.translation.arm import prepare
-from covocab.translation.device import autocast
-from covocab.translation.model import Transformer
-from covocab.translation.search import translate
-from covocab.translation.stepping import Stepping
-from covocab.translation.training import Training
+from covocab.base.ragged import Ragged
+from covocab.base.suites import find_suite
+from covocab.model import layout
+from covocab.model.device import autocast
+from covocab.model.recipe import preset
+from covocab.model.search import translate
+from covocab.model.stepping import Stepping
+from covocab.model.training import Training
+from covocab.model.transformer import Transformer
+from covocab.translation.cases import load_cases
+from covocab.translation.encoded import encode
 from speed.harness import Row
 from speed.ours import seeded_model
 from speed.tiny_encoder import write_encoder, write_task
@@ -51,16 +51,16 @@ def agreement(found: Tensor, expected: Tensor) -> float:
 def one_model(device: torch.device) -> Iterator[Row]:
     """A model is half trained on the CPU, so that its gradients are not yet mere noise, and then moved."""
     case = next(case for case in load_cases(find_suite("quick")) if case.name == "svelic-joint-seed1")
-    arm = prepare(case)
-    model = seeded_model(case.recipe, (len(arm.rows.names), len(arm.target.names)))
-    list(islice(Training(model, *arm.pairs("train"), 1).run(lambda model: (0, 0)), case.recipe.updates // 2))
-    moved, valid = copy.deepcopy(model.eval()).to(device), arm.pairs("valid")
+    data = encode(case)
+    model = seeded_model(case.recipe, (len(data.rows.names), len(data.target.names)))
+    list(islice(Training(model, *data.pairs("train"), 1).run(lambda model: (0, 0)), case.recipe.updates // 2))
+    moved, valid = copy.deepcopy(model.eval()).to(device), data.pairs("valid")
     outputs = zip(translate(model, valid[0], 4), translate(moved, valid[0], 4), strict=True)
     yield check("Translations agree", fmean(first == second for first, second in outputs), 0.85)
     for name, stepping in {"eager": Stepping(True), "compiled": Stepping.usual(device, preset("base"))}.items():
         yield from _passes(name, replace(stepping, replayed=device.type == "cuda"), model, moved, *valid)
     yield _dropout(moved.train(), *valid)
-    yield _resuming(moved, *arm.pairs("train"))
+    yield _resuming(moved, *data.pairs("train"))
 
 
 def _passes(

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from covocab.workers import WORKER_ENVIRONMENT
+from covocab.runner.workers import WORKER_ENVIRONMENT
 
 CORES = 2
 Job = dict[str, Any]

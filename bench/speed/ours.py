@@ -10,18 +10,17 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from covocab.metrics import in_blocks, score
-from covocab.ragged import Ragged
-from covocab.recipe import Recipe, preset
-from covocab.records import METRICS
+from covocab.base.ragged import Ragged
+from covocab.model.device import claim
+from covocab.model.recipe import Recipe, preset
+from covocab.model.search import translate
+from covocab.model.training import Training
+from covocab.model.transformer import Transformer
+from covocab.records.metrics import METRICS, in_blocks
+from covocab.records.references import References
 from covocab.transfer.encoding import reader
 from covocab.transfer.features import frozen
-from covocab.translation.arm import prepare
-from covocab.translation.device import claim
-from covocab.translation.model import Transformer
-from covocab.translation.scoring import References
-from covocab.translation.search import translate
-from covocab.translation.training import Training
+from covocab.translation.encoded import encode
 from covocab_leaderboard.stats.result import t_result
 from covocab_leaderboard.stats.seeds import sentence_variance, without_each_block
 from speed.data import multi30k, topics
@@ -59,7 +58,7 @@ def new_model(job: dict[str, Any], sizes: tuple[int, int]) -> Transformer:
 
 def throughput(job: dict[str, Any]) -> dict[str, float]:
     """The limit is measured between the updates, so that a machine whose speed drifts moves both alike."""
-    source, target = prepare(multi30k()).pairs("train")
+    source, target = encode(multi30k()).pairs("train")
     size, rng = job["vocabulary"], np.random.default_rng(0)
     source, target = (text.mapped(rng.integers(size, size=4000, dtype=np.int32)) for text in (source, target))
     training = Training(new_model(job, (size, size)), source, target, 1)
@@ -79,23 +78,23 @@ def throughput(job: dict[str, Any]) -> dict[str, float]:
 
 
 def decode(model: Transformer, source: Ragged) -> list[str]:
-    target = prepare(multi30k()).target
+    target = encode(multi30k()).target
     return [" ".join(target.pieces(rows)) for rows in translate(model.eval(), source, 4, target.banned)]
 
 
 def score_systems(references: list[str], systems: list[list[str]]) -> dict[str, Any]:
     """Each system's scores, and the interval of its difference from the first."""
     start, known, scores, intervals = time.perf_counter(), References(references, "en"), [], []
-    for metric, count in zip(METRICS, (known.bleu_counts, known.chrf_counts), strict=False):
+    for metric, count in {"bleu": known.bleu_counts, "chrf": known.chrf_counts}.items():
         blocks = np.array([in_blocks(count(lines)) for lines in systems])
-        totals, left_out = score(metric, blocks.sum(1)), without_each_block(metric, blocks)
+        totals, left_out = METRICS[metric].score(blocks.sum(1)), without_each_block(metric, blocks)
         errors = [sentence_variance(one - left_out[0]) ** 0.5 for one in left_out]
         intervals += [t_result(total - totals[0], error, 49, 1) for total, error in zip(totals, errors, strict=True)]
         scores += totals.tolist()
     return {"seconds": time.perf_counter() - start, "scores": scores}
 
 
-def encode() -> dict[str, float]:
+def encode_sentences() -> dict[str, float]:
     grid = topics()
     own, sentences = reader(grid.encoder), grid.data("de")["test"].sentences
     model = frozen(own, torch.device("cpu"))
@@ -111,17 +110,17 @@ def run(job: dict[str, Any]) -> dict[str, Any]:
     if job["task"] == "throughput":
         return throughput(job)
     if job["task"] == "encode":
-        return encode()
+        return encode_sentences()
     if job["task"] == "score":
         return score_systems(*json.loads(Path(job["data"], "systems.json").read_bytes()))
-    arm, weights = prepare(multi30k()), Path(job["data"], "model.safetensors")
-    model, valid = new_model(job, (len(arm.rows.names), len(arm.target.names))), arm.pairs("valid")[0]
+    data, weights = encode(multi30k()), Path(job["data"], "model.safetensors")
+    model, valid = new_model(job, (len(data.rows.names), len(data.target.names))), data.pairs("valid")[0]
     if job["task"] == "decode":
         model.load_state_dict(safetensors.torch.load_file(weights))
         decode(model, valid)
         start = time.perf_counter()
         return {"translations": decode(model, valid), "rate": len(valid) / (time.perf_counter() - start)}
-    training = Training(model, *arm.pairs("train"), job["seed"])
+    training = Training(model, *data.pairs("train"), job["seed"])
     *_, history = training.run(lambda model: (0, 0))
     if job.get("keep"):
         safetensors.torch.save_file(model.state_dict(), weights)

@@ -14,10 +14,10 @@ from typing import Any
 
 import torch
 
-from covocab.cases import load_cases
-from covocab.storage import cache_folder
+from covocab.base.storage import cache_folder
+from covocab.model.device import precision
 from covocab.transfer.models import model_folder
-from covocab.translation.device import precision
+from covocab.translation.cases import load_cases
 from speed.data import topics, validation_chrf
 from speed.export import export
 from speed.harness import CORES, Harness, Job, Row, row

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from covocab.records import Metric
-from covocab.suite import MAIN
+from covocab.records.translation import MAIN
 from covocab_leaderboard.comparisons import UNDECIDED, Comparison, Means, better, by_relatedness, mean_delta, of_means
 from covocab_leaderboard.stats import holm
 from covocab_leaderboard.studies import Study
@@ -21,7 +20,7 @@ from covocab_leaderboard.table import (
 )
 
 SHARING, AUXILIARY = "Sharing tokens helps", "An auxiliary helps with nothing shared"
-_METRICS: tuple[Metric, ...] = ("bpc", "chrf")
+_METRICS: tuple[str, ...] = ("bpc", "chrf")
 
 
 def _stated(study: Study) -> Iterator[tuple[str, str, Means]]:

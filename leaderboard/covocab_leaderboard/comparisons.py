@@ -8,8 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from covocab.metrics import LOWER_IS_BETTER
-from covocab.records import Metric
+from covocab.records.metrics import METRICS
 from covocab_leaderboard.stats import Result, combine, sentence_variance
 from covocab_leaderboard.studies import Arm, Study, group
 
@@ -45,7 +44,7 @@ class Comparison:
         """Names its arms in an address."""
         return "+".join(arm.anchor for _, arm in self.terms)
 
-    def estimate(self, metric: Metric, validation: bool = False) -> Result:
+    def estimate(self, metric: str, validation: bool = False) -> Result:
         """Validation scores have no blocks, so their interval covers the seeds alone."""
         left_out = np.sum([weight * arm.left_out[metric].mean(0) for weight, arm in self.terms], 0)
         scores = [(weight, arm.scores(metric, validation)) for weight, arm in self.terms]
@@ -53,7 +52,7 @@ class Comparison:
 
 
 def better(metric: str, difference: float) -> bool:
-    return (difference < 0) == LOWER_IS_BETTER[metric]
+    return (difference < 0) == METRICS[metric].lower_is_better
 
 
 def _versus(kind: Kind, first: Arm, second: Arm, part: str | None = None) -> Comparison:

@@ -11,8 +11,8 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import NDArray
 
-from covocab.errors import InputError, unknown
-from covocab.metrics import Floats
+from covocab.base.errors import InputError, unknown
+from covocab.base.ragged import Floats
 from covocab_leaderboard import stats
 from covocab_leaderboard.measurements import Measurements
 from covocab_leaderboard.studies import Study, group

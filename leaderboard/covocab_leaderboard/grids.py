@@ -8,8 +8,8 @@ from statistics import fmean
 
 import numpy as np
 
-from covocab.store import AnyRecord
-from covocab.transfer.records import TransferRecord
+from covocab.records.common import Record
+from covocab.records.transfer import TransferRecord
 from covocab_leaderboard.correlation import CONTROLS, Correlation, lower_by_name
 from covocab_leaderboard.measurements import Measurements
 from covocab_leaderboard.studies import group, replication_order, setting_facts, told_apart
@@ -123,7 +123,7 @@ class Grid:
         return tabulate("picks", "Sources for a target", rows, columns, note)
 
 
-def grids(records: Iterable[AnyRecord]) -> list[Grid]:
+def grids(records: Iterable[Record]) -> list[Grid]:
     """Records that share names but not their settings or precision are never mixed, nor are the two modes."""
     transfers = (record for record in records if isinstance(record, TransferRecord))
     named = group(transfers, lambda record: (record.suite, record.definition.setting.mode, record.task, record.model))

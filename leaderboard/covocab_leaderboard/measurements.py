@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from covocab.errors import InputError
-from covocab.metrics import Floats
-from covocab.tables import Row, read_table
-from covocab.textfiles import read_lines
+from covocab.base.errors import InputError
+from covocab.base.files import read_lines
+from covocab.base.ragged import Floats
+from covocab.base.tables import Row, read_table
 from covocab_leaderboard.studies import group
 
 MAX_ROWS, MAX_LANGUAGES, MAX_COLUMNS = 200_000, 300, 40

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from covocab.metrics import Floats
+from covocab.base.ragged import Floats
 from covocab_leaderboard.stats import Result, combine, holm, sentence_variance
 from covocab_leaderboard.studies import Arm, Study, group
 

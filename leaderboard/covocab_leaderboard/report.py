@@ -5,8 +5,7 @@ from functools import cached_property
 from itertools import combinations
 from statistics import fmean
 
-from covocab.records import Metric
-from covocab.vocabulary.overlap import overlap_of_overlaps
+from covocab.records.overlap import overlap_of_overlaps
 from covocab_leaderboard import comparisons
 from covocab_leaderboard.claims import claims_table
 from covocab_leaderboard.comparisons import MAX_PAIRWISE, UNDECIDED, Comparison, better
@@ -30,7 +29,7 @@ from covocab_leaderboard.table import (
     text,
 )
 
-SHOWN: tuple[Metric, ...] = ("bpc", "chrf", "bleu")
+SHOWN: tuple[str, ...] = ("bpc", "chrf", "bleu")
 CONTRASTS = {
     "baseline": "each regime minus the baseline",
     "regime": "one regime minus another",
@@ -77,12 +76,12 @@ class Report:
         return tabulate("scores", self._title("scores"), wide, columns, note, long)
 
     @cached_property
-    def deltas(self) -> dict[Metric, Table]:
+    def deltas(self) -> dict[str, Table]:
         found = [comparison for study in self.studies for comparison in comparisons.deltas(study)]
         return {metric: self._compared("deltas", "joint minus disjoint", found, metric) for metric in SHOWN}
 
     @cached_property
-    def contrasts(self) -> dict[str, dict[Metric, Table]]:
+    def contrasts(self) -> dict[str, dict[str, Table]]:
         """By kind, then by metric. Kinds that the suite does not have are left out."""
         kinds = group(
             (found for study in self.studies for found in comparisons.contrasts(study)), lambda c: str(c.kind)
@@ -98,7 +97,7 @@ class Report:
         """The paper's claims are about real text."""
         return claims_table(self._title("the paper's claims"), [] if self.invented else self.studies, self.validation)
 
-    def _compared(self, name: str, subject: str, found: Sequence[Comparison], metric: Metric) -> Table:
+    def _compared(self, name: str, subject: str, found: Sequence[Comparison], metric: str) -> Table:
         results = [comparison.estimate(metric, self.validation) for comparison in found]
         rows = []
         for comparison, result, adjusted in zip(found, results, holm([r.pvalue for r in results]), strict=True):
@@ -200,7 +199,7 @@ class Report:
             row = _row(arm) | {
                 key: fmean(getattr(run, key) for run in runs) for key in ("parameters", "updates", "best_update")
             }
-            row["seconds"] = fmean(record.seconds for record in arm.records)
+            row["seconds"] = fmean(record.duration for record in arm.records)
             rows.append(row | {"device": ", ".join(sorted({record.machine.device for record in arm.records}))})
         columns = [
             *self.labels,
@@ -217,7 +216,7 @@ def _row(arm: Arm) -> Row:
     return arm.labels() | {"regime": arm.regime, "records": arm.anchor}
 
 
-def _mean_and_sd(metric: Metric) -> Column:
+def _mean_and_sd(metric: str) -> Column:
     def show(row: Row) -> Cell:
         mean, sd, digits = row[metric]["mean"], row[metric]["sd"], DIGITS[metric]
         return Cell(f"{mean:.{digits}f}" + ("" if sd is None else f" ± {sd:.{digits}f}"), mean, row["records"])

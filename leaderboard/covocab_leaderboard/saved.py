@@ -8,9 +8,9 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import ValidationError, model_validator
 
-from covocab.errors import InputError
-from covocab.schema import Model, explain
-from covocab.storage import write_atomically
+from covocab.base.errors import InputError
+from covocab.base.schema import Model, explain
+from covocab.base.storage import write_atomically
 from covocab_leaderboard.correlation import Correlation
 from covocab_leaderboard.measurements import Measurements
 from covocab_leaderboard.table import defined

@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from covocab.metrics import Floats
-from covocab.records import METRICS, Metric, Record
-from covocab.storage import digest
-from covocab.store import AnyRecord
-from covocab.suite import MAIN
+from covocab.base.ragged import Floats
+from covocab.base.storage import digest
+from covocab.records.common import Record
+from covocab.records.metrics import METRICS
+from covocab.records.transfer import TransferRecord
+from covocab.records.translation import MAIN, TranslationRecord
 from covocab_leaderboard.stats.seeds import without_each_block
 
 T = TypeVar("T")
@@ -37,10 +38,10 @@ class Arm:
     tokenizer: str
     auxiliary: str | None
     regime: str
-    records: Sequence[Record]
+    records: Sequence[TranslationRecord]
 
     @property
-    def first(self) -> Record:
+    def first(self) -> TranslationRecord:
         return self.records[0]
 
     @cached_property
@@ -51,20 +52,18 @@ class Arm:
     def labels(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in ("suite", "tokenizer", "auxiliary", "variant")}
 
-    def scores(self, metric: Metric, validation: bool = False) -> Floats:
+    def scores(self, metric: str, validation: bool = False) -> Floats:
         """(seeds,)"""
-        return np.array(
-            [getattr(record.validation if validation else record.scores, metric) for record in self.records]
-        )
+        return np.array([(record.validation if validation else record.scores)[metric] for record in self.records])
 
-    def mean_and_sd(self, metric: Metric, validation: bool = False) -> tuple[float, float | None]:
+    def mean_and_sd(self, metric: str, validation: bool = False) -> tuple[float, float | None]:
         values = self.scores(metric, validation).tolist()
         return fmean(values), stdev(values) if len(values) > 1 else None
 
     @cached_property
-    def left_out(self) -> dict[Metric, Floats]:
+    def left_out(self) -> dict[str, Floats]:
         """For each metric, (seeds, blocks): the test score without each block."""
-        return {name: without_each_block(name, [getattr(r.blocks, name) for r in self.records]) for name in METRICS}
+        return {name: without_each_block(name, [r.blocks[name] for r in self.records]) for name in METRICS}
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +87,10 @@ class Study:
                 yield arms["joint"], arms["disjoint"]
 
 
-def studies(records: Iterable[AnyRecord]) -> list[Study]:
+def studies(records: Iterable[Record]) -> list[Study]:
     """Records that share a name but not their settings are never mixed: each group's name says how it differs."""
     found = []
-    translations = (record for record in records if isinstance(record, Record))
+    translations = (record for record in records if isinstance(record, TranslationRecord))
     for (suite, variant), named in group(translations, lambda record: (record.suite, record.variant)).items():
         for label, members in told_apart(named, variant, setting_facts):
             found.append(Study(suite, label, sorted(_arms(suite, label, members), key=_order)))
@@ -103,7 +102,7 @@ def _order(arm: Arm) -> tuple[object, ...]:
     return arm.tokenizer, arm.auxiliary is not None, not arm.first.related, arm.auxiliary or "", place, arm.regime
 
 
-def setting_facts(record: AnyRecord) -> dict[str, object]:
+def setting_facts(record: TranslationRecord | TransferRecord) -> dict[str, object]:
     """All that compared records must have in common."""
     values = dict(record.definition.setting)
     return dict(values.pop("recipe")) | values | {"precision": record.machine.precision}
@@ -127,22 +126,25 @@ def told_apart(
 
 
 def _split(
-    records: Sequence[Record], name: Callable[[Record], str], key: str, fact: Callable[[Record], object]
-) -> Iterator[tuple[str, list[Record]]]:
+    records: Sequence[TranslationRecord],
+    name: Callable[[TranslationRecord], str],
+    key: str,
+    fact: Callable[[TranslationRecord], object],
+) -> Iterator[tuple[str, list[TranslationRecord]]]:
     for label, named in group(records, name).items():
         yield from told_apart(named, label, lambda record: {key: fact(record)})
 
 
-def _arms(suite: str, variant: str, records: Sequence[Record]) -> Iterator[Arm]:
-    def language(record: Record) -> str:
-        return record.definition.auxiliary.language if record.definition.auxiliary else ""
+def _arms(suite: str, variant: str, records: Sequence[TranslationRecord]) -> Iterator[Arm]:
+    def language(record: TranslationRecord) -> str:
+        return record.auxiliary or ""
 
     codes = {
         id(record): label
         for label, members in _split(records, lambda r: r.tokenizer.name, "code", lambda r: r.definition.tokenizer)
         for record in members
     }
-    for auxiliary, helped in _split(records, language, "data", lambda r: r.definition.auxiliary):
+    for auxiliary, helped in _split(records, language, "data", lambda r: r.definition.auxiliaries):
         for tokenizer, cut in _split(helped, lambda r: codes[id(r)], "cut", lambda r: r.vocabulary.segmentation):
             for regime, runs in _split(cut, lambda r: r.definition.regime.label, "code", _regime_facts):
                 # A replication is not another seed: the earliest record of each case stands for it.
@@ -150,13 +152,13 @@ def _arms(suite: str, variant: str, records: Sequence[Record]) -> Iterator[Arm]:
                 yield Arm(suite, variant, tokenizer, auxiliary or None, regime, sorted(earliest, key=_seed))
 
 
-def _regime_facts(record: Record) -> object:
+def _regime_facts(record: TranslationRecord) -> object:
     return record.definition.regime.code, record.vocabulary.encoded
 
 
-def _seed(record: Record) -> int:
+def _seed(record: TranslationRecord) -> int:
     return record.definition.seed
 
 
-def replication_order(record: AnyRecord) -> tuple[object, ...]:
+def replication_order(record: Record) -> tuple[object, ...]:
     return record.date, record.machine.device, sorted(record.machine.versions.items())

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
+from covocab.base.errors import InputError
+from covocab.base.files import read_lines
+from covocab.base.storage import sha256
 from covocab.corpora.download import fetch
-from covocab.corpora.roles import SuiteCorpora
 from covocab.corpora.spec import Corpus, File, catalog
-from covocab.errors import InputError
-from covocab.storage import sha256
-from covocab.suite import load_suite
-from covocab.textfiles import read_lines
+from covocab.translation.roles import SuiteCorpora
+from covocab.translation.suite import load_suite
 from stand_ins import TEST_SET, write_archive, write_test_set
 from support import sentences, shared, write_suite
 

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from covocab.base.errors import InputError
+from covocab.base.files import MAX_LINE_BYTES, read_lines
+from covocab.base.tables import read_table
 from covocab.corpora.reading import read_pairs
 from covocab.corpora.spec import Corpus
-from covocab.errors import InputError
-from covocab.tables import read_table
-from covocab.textfiles import MAX_LINE_BYTES, read_lines
 
 PAIRS = [("grün, ja", "green; yes"), ("Haus", "house")]
 

@@ -5,12 +5,12 @@ import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
+from covocab.base.errors import InputError
 from covocab.corpora.invented import lexicon
-from covocab.corpora.roles import SuiteCorpora
 from covocab.corpora.selection import select, sentence_key
 from covocab.corpora.spec import Corpus
-from covocab.errors import InputError
-from covocab.suite import load_suite
+from covocab.translation.roles import SuiteCorpora
+from covocab.translation.suite import load_suite
 from support import sentences, write_pairs, write_suite
 
 NUMBERED = [(f"de {n}", f"en {n}") for n in range(100)]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from covocab.store import read_records, write_records
+from covocab.records.store import read_records, write_records
 from covocab_leaderboard.site.board import make_boards
 from covocab_leaderboard.site.front import answer
 from support import ROOT, made_up, made_up_pair

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from covocab.store import write_records
+from covocab.records.store import write_records
 from covocab_leaderboard.correlation import Correlation
 from covocab_leaderboard.measurements import Measurements
 from covocab_leaderboard.saved import save

@@ -7,9 +7,9 @@ import pytest
 import torch
 from scipy.special import softmax
 
-from covocab.errors import CaseError
-from covocab.ragged import Ragged
-from covocab.store import read_records
+from covocab.base.errors import CaseError
+from covocab.base.ragged import Ragged
+from covocab.records.store import read_records
 from covocab.transfer import finetune, probe
 from covocab.transfer.encoding import Reader
 from covocab.transfer.predictors import embedding_predictors

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from covocab.errors import InputError
-from covocab.languages import canonical
+from covocab.base.errors import InputError
+from covocab.base.languages import canonical
+from covocab.records.transfer import percent
 from covocab.transfer.reading import Sentence, read_file
-from covocab.transfer.records import percent
 from covocab.transfer.scoring import count_blocks, spans
 from covocab.transfer.splits import load_splits
 from covocab.transfer.suite import Task

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from covocab.cases import load_cases
+from covocab.base.errors import InputError
 from covocab.corpora.invented import lexicon
-from covocab.errors import InputError
-from covocab.translation.arm import prepare
+from covocab.translation.cases import load_cases
+from covocab.translation.encoded import encode
 from covocab.vocabulary import regimes
 from covocab.vocabulary.lexical import Language
 from covocab.vocabulary.segmentation import Segmented
@@ -74,7 +74,7 @@ def test_partial_at_its_ends_is_disjoint_and_joint_exactly():
 
 def test_shuffled_and_target_only_change_only_the_auxiliarys_source():
     cases = load_cases(write_suite(seeds="[1]", regimes='["disjoint", "shuffled", "target-only"]'))
-    (plain, target), (shuffled, same), (empty, also) = ([s.tolist() for s in prepare(c).pairs("train")] for c in cases)
+    (plain, target), (shuffled, same), (empty, also) = ([s.tolist() for s in encode(c).pairs("train")] for c in cases)
     own = cases[0].corpora.train.pairs
     assert target == same == also and plain[:own] == shuffled[:own] == empty[:own]
     assert plain != shuffled and list(map(sorted, plain)) == list(map(sorted, shuffled))
@@ -86,7 +86,7 @@ def test_a_users_regime_is_one_function():
         "def regime(source, auxiliary, longest):\n"
         "    return {piece: piece for piece in auxiliary.counts if len(piece) <= longest}\n"
     )
-    rows = prepare(load_cases(write_suite(regimes='[{ name = "short.py", longest = 1 }]'))[0]).rows
+    rows = encode(load_cases(write_suite(regimes='[{ name = "short.py", longest = 1 }]'))[0]).rows
     shared = [piece for piece, row in rows.source.items() if rows.auxiliary.get(piece) == row]
     assert {len(piece) for piece in shared} == {1}
     with pytest.raises(InputError, match="partial needs `fraction`"):
@@ -106,6 +106,6 @@ def test_the_gain_rises_with_the_fraction_and_true_friends_beat_false_ones():
     text = (ROOT / "suites/quick.toml").read_text().replace("seeds = [1, 2, 3]", f"seeds = [1]\nregimes = [{entries}]")
     text = text.replace("cognates = 0.7", "cognates = 0.6, false_friends = 0.2").replace("\nkirrin", "\n# kirrin")
     Path("planted.toml").write_text(text)
-    disjoint, half, joint, aligned, true, false = (r.validation.bpc for r in run_here("planted.toml").values())
+    disjoint, half, joint, aligned, true, false = (r.validation["bpc"] for r in run_here("planted.toml").values())
     assert disjoint > half > joint > aligned
     assert true < false

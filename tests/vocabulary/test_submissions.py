@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from covocab.cases import load_cases
+from covocab.translation.cases import load_cases
 from covocab.translation.cutting import Cutting
 from support import ROOT, run_here, write_suite
 

@@ -9,11 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import jensenshannon
 
-from covocab.cases import load_cases
-from covocab.languages import distances, iso_code
-from covocab.translation.arm import prepare
+from covocab.base.languages import distances, iso_code
+from covocab.records.overlap import overlap_of_overlaps
+from covocab.translation.cases import load_cases
 from covocab.translation.cutting import Cutting
-from covocab.vocabulary.overlap import literal_predictors, overlap_of_overlaps
+from covocab.translation.encoded import encode
+from covocab.vocabulary.overlap import literal_predictors
 from covocab.vocabulary.rows import UNKNOWN, assign_rows
 from support import write_pairs, write_suite
 
@@ -27,13 +28,13 @@ def test_the_papers_identity_holds_and_disjoint_shares_two():
     pieces = Cutting(found["sv-joint"]).sources
     equal = len(pieces["train"].counts.keys() & pieces["auxiliary"].counts.keys())
     for name, overlap in {"sv-joint": equal + 2, "sv-disjoint": 2}.items():
-        facts = prepare(found[name]).vocabulary
+        facts = encode(found[name]).vocabulary
         assert facts.overlap.tokens == facts.source + facts.auxiliary - facts.merged == overlap
     assert equal > 20
 
 
 def test_joint_and_disjoint_have_the_same_sentences_and_cuts():
-    joint, disjoint = (prepare(cases()[name]) for name in ("sv-joint", "sv-disjoint"))
+    joint, disjoint = (encode(cases()[name]) for name in ("sv-joint", "sv-disjoint"))
     assert joint.pairs("train")[1].tolist() == disjoint.pairs("train")[1].tolist()
     assert joint.pairs("train")[0].lengths.tolist() == disjoint.pairs("train")[0].lengths.tolist()
     assert not set(disjoint.rows.source.values()) & set(disjoint.rows.auxiliary.values())
@@ -41,14 +42,14 @@ def test_joint_and_disjoint_have_the_same_sentences_and_cuts():
 
 def test_half_the_data_keeps_the_full_vocabularies():
     found = cases(variants="{ half = { share = 0.5 } }")
-    full, half = prepare(found["sv-joint"]), prepare(found["half-sv-joint"])
+    full, half = encode(found["sv-joint"]), encode(found["half-sv-joint"])
     assert half.rows == full.rows
     assert len(half.pairs("train")[0]) == pytest.approx(len(full.pairs("train")[0]) / 2, abs=1)
 
 
 def test_size_matched_is_disjoint_and_about_as_large_as_joint():
     found = cases(regimes='["joint", "disjoint", "size-matched"]', vocabulary_size="400")
-    joint, disjoint, matched = (prepare(case).vocabulary for case in found.values())
+    joint, disjoint, matched = (encode(case).vocabulary for case in found.values())
     assert matched.overlap.tokens == 2
     assert abs(matched.merged - joint.merged) < (disjoint.merged - joint.merged) / 2
 
@@ -56,13 +57,13 @@ def test_size_matched_is_disjoint_and_about_as_large_as_joint():
 def test_only_the_papers_target_vocabulary_can_miss_a_reference():
     write_suite()
     write_pairs("test.de", "test.en", [("€ uno", "5 € … Ω"), ("due", "two")])
-    whole, seen = (prepare(cases(target_vocabulary=f'"{kind}"')["baseline"]) for kind in ("tokenizer", "seen"))
+    whole, seen = (encode(cases(target_vocabulary=f'"{kind}"')["baseline"]) for kind in ("tokenizer", "seen"))
     assert UNKNOWN not in whole.pairs("test")[1].ids and UNKNOWN in seen.pairs("test")[1].ids
     assert whole.vocabulary.unknown_percent > 0
 
 
 def test_byte_pieces_decode_and_never_add_a_line():
-    target = prepare(cases()["baseline"]).target
+    target = encode(cases()["baseline"]).target
     euro = [target.rows[f"<0x{byte:02X}>"] for byte in "€".encode()]
     assert target.text(euro) == "€"
     assert set(target.text(euro[:2])) == {"\ufffd"}
@@ -79,7 +80,7 @@ def test_awkward_tokens_and_the_code_no_survive_saving():
     case = cases(tokenizers='["odd.py"]', auxiliary='{ no = { source = "talk.sv", target = "talk.en" } }')[
         "odd-no-joint"
     ]
-    rows = prepare(case).rows
+    rows = encode(case).rows
     assert sorted(rows.source) == sorted(awkward) and min(rows.source.values()) == 2
     assert case.definition.auxiliary.language == "no"
 
@@ -89,7 +90,7 @@ def test_a_model_retrained_in_place_cuts_anew():
         suite = write_suite(tokenizers='["tok.model"]')
         sentencepiece.SentencePieceTrainer.train(input="train.de", model_prefix="tok", vocab_size=size, minloglevel=2)
         case = load_cases(suite)[0]
-        return case.id, prepare(case).vocabulary.source
+        return case.id, encode(case).vocabulary.source
 
     (first, small), (second, large) = first_case(60), first_case(100)
     assert first != second and small < 61 < large
@@ -101,7 +102,7 @@ def test_the_overlap_of_overlaps_counts_what_all_three_share():
     sv, fi = (Cutting(found[name]).sources for name in ("sv-joint", "fi-joint"))
     expected = sv["train"].counts.keys() & sv["auxiliary"].counts.keys() & fi["auxiliary"].counts.keys()
     count, commonest = overlap_of_overlaps(
-        *(prepare(found[name]).vocabulary.overlap for name in ("sv-joint", "fi-joint"))
+        *(encode(found[name]).vocabulary.overlap for name in ("sv-joint", "fi-joint"))
     )
     assert count == len(expected) + 2 and set() < set(commonest) <= expected
 

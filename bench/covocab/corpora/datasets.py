@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from covocab.base.errors import InputError, unknown
+from covocab.base.storage import cached, file_hash
 from covocab.corpora.spec import Corpus
-from covocab.errors import InputError, unknown
-from covocab.storage import cached, file_hash
 
 
 def origin(name: str, revision: str | None) -> object:

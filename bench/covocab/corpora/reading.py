@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
+from covocab.base.errors import InputError
+from covocab.base.files import MAX_LINE_BYTES
+from covocab.base.tables import read_table
 from covocab.corpora.datasets import dataset_pairs
 from covocab.corpora.download import file_lines
 from covocab.corpora.spec import Corpus
-from covocab.errors import InputError
-from covocab.tables import read_table
-from covocab.textfiles import MAX_LINE_BYTES
 
 Pair = tuple[str, str]
 _PUBLIC_LINE_BYTES = 10**8

@@ -12,14 +12,14 @@ from pathlib import Path
 
 import regex
 
+from covocab.base.errors import InputError
+from covocab.base.files import read_lines
+from covocab.base.storage import cached, digest, sha256
 from covocab.corpora import datasets
 from covocab.corpora.download import checksum, file_identity
 from covocab.corpora.invented import invent
 from covocab.corpora.reading import Pair, read_pairs
 from covocab.corpora.spec import MAX_PAIRS, Corpus, File
-from covocab.errors import InputError
-from covocab.storage import cached, digest, sha256
-from covocab.textfiles import read_lines
 
 _NOT_WORDS = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
 _ASCII_MARKS = bytes(code for code in range(128) if _NOT_WORDS.match(chr(code)))

@@ -9,8 +9,9 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, StringConstraints, ValidationInfo, field_validator, model_validator
 
-from covocab.errors import unknown
-from covocab.schema import Typed
+from covocab.base.errors import unknown
+from covocab.base.schema import Typed
+from covocab.base.suites import Seed
 
 MAX_PAIRS = 20_000_000
 """The most pairs in a corpus after sampling and weighting."""
@@ -19,7 +20,6 @@ OPUS = "https://object.pouta.csc.fi"
 
 Word = Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$")]
 Fraction = Annotated[float, Field(ge=0, le=1)]
-Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
 @cache

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, product
 from pathlib import Path
+from typing import ClassVar
 
+from covocab.base.errors import InputError
+from covocab.base.schema import load_toml
+from covocab.base.storage import PROTOCOL, digest
+from covocab.base.suites import MAX_CASES
 from covocab.corpora.datasets import origin
-from covocab.errors import InputError
-from covocab.schema import load_toml
-from covocab.storage import PROTOCOL, digest
-from covocab.suite import MAX_CASES
-from covocab.transfer.records import LanguageData, TransferDefinition, TransferSetting
+from covocab.records.transfer import LanguageData, TransferDefinition, TransferSetting
 from covocab.transfer.splits import Split, load_splits
 from covocab.transfer.suite import Encoder, Task, TransferSuite
 from covocab.vocabulary.submissions import constants, read_python
@@ -68,6 +69,8 @@ class Grid:
 
 @dataclass(frozen=True)
 class TransferCase:
+    kind: ClassVar[str] = "transfer"
+
     grid: Grid
     source: str
     target: str
@@ -98,7 +101,6 @@ class TransferCase:
         return self.definition.id
 
     def labels(self) -> dict[str, object]:
-        """The fields of a record that come from the suite but are no part of the id."""
         grid = self.grid
         hub = grid.encoder.name and f"{grid.encoder.name}@{grid.encoder.revision}"
         return {"suite": grid.suite_name, "model": grid.model_name, "task": grid.task_name, "hub": hub}

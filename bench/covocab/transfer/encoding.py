@@ -9,13 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from covocab.errors import InputError
-from covocab.ragged import Ints, Ragged
+from covocab.base.errors import InputError
+from covocab.base.ragged import Ints, Ragged
+from covocab.model.batches import by_length
+from covocab.model.device import autocast
 from covocab.transfer.models import model_folder
 from covocab.transfer.reading import Sentence
 from covocab.transfer.suite import Encoder
-from covocab.translation.batches import by_length
-from covocab.translation.device import autocast
 
 MAX_WINDOW = 512
 

@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from covocab.ragged import Ragged
-from covocab.storage import cached
+from covocab.base.ragged import Ragged
+from covocab.base.storage import cached
+from covocab.model.device import precision
 from covocab.transfer.cases import Grid
 from covocab.transfer.encoding import Reader, reader
 from covocab.transfer.splits import Split
-from covocab.translation.device import precision
 
 Vectors = NDArray[np.float32]
 

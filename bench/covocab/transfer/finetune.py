@@ -9,15 +9,15 @@ import numpy as np
 import torch
 from torch import nn
 
-from covocab.errors import CaseError, Interrupted
-from covocab.interruption import Stop
-from covocab.ragged import Ragged
-from covocab.storage import cached, write_atomically
+from covocab.base.errors import CaseError, Interrupted
+from covocab.base.interruption import Stop
+from covocab.base.ragged import Ragged
+from covocab.base.storage import cached, write_atomically
+from covocab.model.device import autocast, precision
+from covocab.records.transfer import percent
 from covocab.transfer.cases import TransferCase
 from covocab.transfer.encoding import Pieces, Reader, reader
-from covocab.transfer.records import percent
 from covocab.transfer.scoring import count_blocks
-from covocab.translation.device import autocast, precision
 
 
 def predict(case: TransferCase, names: list[str], labels: list[int], device: torch.device, stop: Stop) -> list[int]:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from covocab.errors import InputError, first_line
-from covocab.storage import cached, write_atomically
+from covocab.base.errors import InputError, first_line
+from covocab.base.storage import cached, write_atomically
 from covocab.transfer.suite import Encoder
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from covocab.errors import CaseError
-from covocab.languages import distances, main_script
+from covocab.base.errors import CaseError
+from covocab.base.languages import distances, main_script
 from covocab.transfer.cases import UserPredictor
 from covocab.transfer.features import Features
 from covocab.vocabulary.isolation import describe, load

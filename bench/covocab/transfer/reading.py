@@ -8,11 +8,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from covocab.base.errors import InputError, unknown
+from covocab.base.tables import read_table
 from covocab.corpora.datasets import open_dataset
 from covocab.corpora.download import file_lines
 from covocab.corpora.spec import File
-from covocab.errors import InputError, unknown
-from covocab.tables import read_table
 from covocab.transfer.suite import SPLITS, Data, Task
 
 _ENTITY_TAG = re.compile(r"O|[BI]-\S+")

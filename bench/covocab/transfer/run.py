@@ -6,19 +6,17 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
-import torch
-
-from covocab.errors import InputError
-from covocab.interruption import Stop
-from covocab.records import FORMAT
+from covocab.base.errors import InputError
+from covocab.base.interruption import Stop
+from covocab.model.device import choose_device, claim, describe
+from covocab.records.common import FORMAT
+from covocab.records.transfer import TransferRecord, percent
 from covocab.transfer import finetune, probe
 from covocab.transfer.cases import Grid, TransferCase
 from covocab.transfer.encoding import reader
 from covocab.transfer.features import features
 from covocab.transfer.predictors import transfer_predictors, user_predictors
-from covocab.transfer.records import TransferRecord, percent
 from covocab.transfer.scoring import count_blocks
-from covocab.translation.device import claim, describe
 
 
 def prepare(cases: Sequence[TransferCase]) -> None:
@@ -51,9 +49,9 @@ def _check_data(grid: Grid) -> None:
             raise InputError(f"task {grid.task_name}: no source has any label of {language}, such as {labels[0]!r}.")
 
 
-def train_and_score(case: TransferCase, device: torch.device, stop: Stop) -> TransferRecord:
+def train_and_score(case: TransferCase, device_name: str, stop: Stop) -> TransferRecord:
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")  # a batch's shape seldom returns; each keeps 1 MB
-    claim(device)
+    claim(device := choose_device(device_name))
     grid, start = case.grid, time.perf_counter()
     train, test = grid.data(case.source)["train"], grid.data(case.target)["test"]
     names = [name for name, _ in Counter(train.labels).most_common()]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from covocab.metrics import in_blocks
+from covocab.records.metrics import in_blocks
+from covocab.records.transfer import TaskType
 from covocab.transfer.reading import Sentence
-from covocab.transfer.suite import TaskType
 
 
 def spans(tags: Sequence[str]) -> set[tuple[int, int, str]]:

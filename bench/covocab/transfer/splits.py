@@ -9,10 +9,10 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from covocab.base.errors import InputError
+from covocab.base.storage import cached, digest, sha256
 from covocab.corpora.datasets import origin
 from covocab.corpora.download import file_identity
-from covocab.errors import InputError
-from covocab.storage import cached, digest, sha256
 from covocab.transfer.reading import Sentence, read_dataset, read_file
 from covocab.transfer.suite import SPLITS, Data, Task
 

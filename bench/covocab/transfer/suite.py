@@ -7,15 +7,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from covocab.base.errors import unknown
+from covocab.base.languages import canonical
+from covocab.base.schema import Commit, Count, HubName, Name, Positive, Typed
+from covocab.base.suites import Seeds
 from covocab.corpora.spec import File, located, pinned_or_local
-from covocab.errors import unknown
-from covocab.languages import canonical
-from covocab.recipe import Count, Positive
-from covocab.schema import Commit, HubName, Typed
-from covocab.suite import Name, Seeds
+from covocab.records.transfer import Mode, TaskType
 
-TaskType = Literal["classification", "tagging", "entities"]
-Mode = Literal["probe", "finetune"]
 SPLITS = ("train", "valid", "test")
 
 

@@ -1,1 +1,1 @@
-"""The translation model: training, search and scoring."""
+"""Translation cases: a model learns a source language beside auxiliary ones, under a regime."""

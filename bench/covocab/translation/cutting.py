@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from covocab.cases import Case
+from covocab.base.errors import CaseError, InputError
+from covocab.base.ragged import Ints
 from covocab.corpora.selection import Selection, Text
-from covocab.errors import CaseError, InputError
-from covocab.ragged import Ints
+from covocab.translation.cases import Case
 from covocab.vocabulary.lexical import Language
 from covocab.vocabulary.regimes import matched_size
 from covocab.vocabulary.rows import by_frequency, to_rows

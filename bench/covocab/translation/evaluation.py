@@ -10,16 +10,15 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from covocab.metrics import Floats, block_scores, in_blocks, score
-from covocab.ragged import Ragged
-from covocab.records import Blocks, Metric, Scores
-from covocab.translation import layout
-from covocab.translation.batches import by_length
-from covocab.translation.device import autocast
-from covocab.translation.loss import CHUNK
-from covocab.translation.model import Transformer
-from covocab.translation.scoring import References
-from covocab.translation.search import translate
+from covocab.base.ragged import Floats, Ragged
+from covocab.model import layout
+from covocab.model.batches import by_length
+from covocab.model.device import autocast
+from covocab.model.loss import CHUNK
+from covocab.model.search import translate
+from covocab.model.transformer import Transformer
+from covocab.records.metrics import METRICS, Blocks, Scores, block_scores, in_blocks
+from covocab.records.references import References
 from covocab.vocabulary.target import TargetVocabulary
 
 
@@ -44,11 +43,11 @@ class Evaluation:
     """counts: for each metric, (sentences, columns)."""
 
     translations: list[str]
-    counts: Mapping[Metric, NDArray[Any]]
+    counts: Mapping[str, NDArray[Any]]
 
     @cached_property
     def blocks(self) -> Blocks:
-        return Blocks.model_validate({name: in_blocks(part) for name, part in self.counts.items()})
+        return {name: in_blocks(part) for name, part in self.counts.items()}
 
     @property
     def scores(self) -> Scores:
@@ -66,21 +65,21 @@ class HeldOut:
 
     def evaluate(self, model: Transformer) -> Evaluation:
         translations = [self.vocabulary.text(rows) for rows in self._search(model)]
-        counts: dict[Metric, NDArray[Any]] = {
-            "bleu": self.references.bleu_counts(translations),
-            "chrf": self.references.chrf_counts(translations),
-            "bpc": self._bpc_counts(model),
+        bits = sentence_bits(model, self.source, self.target)
+        counts = {
+            name: metric.count(self.references, translations if metric.translates else bits)
+            for name, metric in METRICS.items()
         }
         return Evaluation(translations, counts)
 
     def validate(self, model: Transformer) -> tuple[float, float]:
         """The bpc, and the merit by which the recipe picks its checkpoint."""
-        bpc = float(score("bpc", self._bpc_counts(model).sum(0)))
+        bpc = float(METRICS["bpc"].score(self._bpc_counts(model).sum(0)))
         if model.recipe.select_by == "bpc" or not math.isfinite(bpc):
             return bpc, -bpc
         # Marian's validation chrF, which only picks the checkpoint: it scores the pieces as they are spelt.
         pieces = References(self._spelt([rows[:-1] for rows in self.target.tolist()]), "")
-        return bpc, float(score("chrf", pieces.chrf_counts(self._spelt(self._search(model))).sum(0)))
+        return bpc, float(METRICS["chrf"].score(pieces.chrf_counts(self._spelt(self._search(model))).sum(0)))
 
     def _bpc_counts(self, model: Transformer) -> Floats:
         return self.references.bpc_counts(sentence_bits(model, self.source, self.target))

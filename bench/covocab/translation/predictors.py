@@ -1,6 +1,6 @@
 """Measures of closeness between the source and an auxiliary, from their training text alone."""
 
-from covocab.languages import distances, main_script
+from covocab.base.languages import distances, main_script
 from covocab.translation.cutting import Cutting
 from covocab.vocabulary.lexical import ALIKE, Language, friendship
 from covocab.vocabulary.overlap import literal_predictors

@@ -1,4 +1,4 @@
-"""Run one case from its arm to its record. Needs no pytest."""
+"""Run one case from its encoded text to its record. Needs no pytest."""
 
 import datetime
 import json
@@ -7,52 +7,52 @@ import time
 from itertools import chain
 
 import safetensors.torch
-import torch
 
-from covocab.cases import Case
-from covocab.errors import CaseError
-from covocab.interruption import Stop
-from covocab.metrics import score
-from covocab.records import FORMAT, Record, TrainingFacts
-from covocab.results import SENTENCES, TRANSLATIONS, WEIGHTS, Slot
-from covocab.storage import write_atomically
-from covocab.translation.arm import Arm, prepare
-from covocab.translation.checkpoints import train
+from covocab.base.errors import CaseError
+from covocab.base.interruption import Stop
+from covocab.base.storage import write_atomically
+from covocab.model.checkpoints import train
+from covocab.model.device import choose_device, claim, describe
+from covocab.model.training import Training
+from covocab.model.transformer import Transformer
+from covocab.records.common import FORMAT
+from covocab.records.folder import CaseFolder
+from covocab.records.metrics import METRICS
+from covocab.records.references import References
+from covocab.records.translation import TrainingFacts, TranslationRecord
+from covocab.translation.cases import Case
 from covocab.translation.cutting import Cutting
-from covocab.translation.device import claim, describe
+from covocab.translation.encoded import Encoded, encode
 from covocab.translation.evaluation import Evaluation, HeldOut
-from covocab.translation.model import Transformer
-from covocab.translation.scoring import References
-from covocab.translation.training import Training
 
 
-def train_and_score(case: Case, slot: Slot, device: torch.device, stop: Stop) -> Record:
-    claim(device)
-    arm = prepare(case)
-    valid, test = held_out(case, arm, "valid"), held_out(case, arm, "test")
-    model = Transformer(case.recipe, len(arm.rows.names), len(arm.target.names))
-    model.initialise(case.seed, arm.rows.names, arm.target.names)
-    training = Training(model.to(device), *arm.pairs("train"), case.seed)
-    train(training, valid.validate, slot, arm.vocabulary.encoded, stop)
+def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop) -> TranslationRecord:
+    claim(device := choose_device(device_name))
+    data = encode(case)
+    valid, test = held_out(case, data, "valid"), held_out(case, data, "test")
+    model = Transformer(case.recipe, len(data.rows.names), len(data.target.names))
+    model.initialise(case.seed, data.rows.names, data.target.names)
+    training = Training(model.to(device), *data.pairs("train"), case.seed)
+    train(training, valid.validate, folder, data.vocabulary.encoded, stop)
 
     start = time.perf_counter()
     validation = valid.evaluate(training.best)
-    guessing = math.log2(len(arm.target.names)) * len(valid.target.ids)
-    if sum(bits for bits, _ in validation.blocks.bpc) > 2 * guessing:
+    guessing = math.log2(len(data.target.names)) * len(valid.target.ids)
+    if sum(bits for bits, _ in validation.blocks["bpc"]) > 2 * guessing:
         raise CaseError("training diverged: the best model is far worse than guessing. Lower the learning rate.")
     evaluation = test.evaluate(training.best)
-    write_atomically(slot.folder / WEIGHTS, safetensors.torch.save(training.best.state_dict()))
-    write_atomically(slot.folder / TRANSLATIONS, "".join(f"{line}\n" for line in evaluation.translations))
-    write_atomically(slot.folder / SENTENCES, json.dumps(_sentences(case, evaluation)))
-    return Record.model_validate(
+    write_atomically(folder.weights, safetensors.torch.save(training.best.state_dict()))
+    write_atomically(folder.translations, "".join(f"{line}\n" for line in evaluation.translations))
+    write_atomically(folder.sentences, json.dumps(_sentences(case, evaluation)))
+    return TranslationRecord.model_validate(
         case.labels()
         | {
             "format": FORMAT,
             "kind": "translation",
             "id": case.id,
             "definition": case.definition,
-            "vocabulary": arm.vocabulary,
-            "predictors": arm.predictors,
+            "vocabulary": data.vocabulary,
+            "predictors": data.predictors,
             "scores": evaluation.scores,
             "validation": validation.scores,
             "signatures": test.references.signatures,
@@ -64,10 +64,10 @@ def train_and_score(case: Case, slot: Slot, device: torch.device, stop: Stop) ->
     )
 
 
-def held_out(case: Case, arm: Arm, name: str) -> HeldOut:
+def held_out(case: Case, data: Encoded, name: str) -> HeldOut:
     sets = Cutting(case).sets
     lines = list(chain.from_iterable(sets[part].target for part in (name, f"auxiliary_{name}") if part in sets))
-    return HeldOut(*arm.pairs(name), References(lines, case.suite.target), arm.target)
+    return HeldOut(*data.pairs(name), References(lines, case.suite.target), data.target)
 
 
 def _training_facts(training: Training, score_seconds: float) -> TrainingFacts:
@@ -88,7 +88,10 @@ def _training_facts(training: Training, score_seconds: float) -> TrainingFacts:
 def _sentences(case: Case, evaluation: Evaluation) -> dict[str, object]:
     """Each test sentence's scores, for a local site. A joint case adds its shared tokens, and the text if allowed."""
     counts = evaluation.counts
-    content: dict[str, object] = {"chrf": score("chrf", counts["chrf"]).tolist(), "bits": counts["bpc"].tolist()}
+    content: dict[str, object] = {
+        "chrf": METRICS["chrf"].score(counts["chrf"]).tolist(),
+        "bits": counts["bpc"].tolist(),
+    }
     if case.regime.regime.name == "joint":
         cutting = Cutting(case)
         sentences, known = cutting.sources["test"].tolist(), cutting.sources["auxiliary"].counts

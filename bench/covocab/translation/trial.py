@@ -3,14 +3,29 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from covocab.cases import Case
+from covocab.base.errors import CaseError, InputError
+from covocab.base.suites import find_suite
 from covocab.corpora.selection import text_of
-from covocab.errors import CaseError
-from covocab.translation.arm import over_budget
+from covocab.translation.cases import Case, load_cases
 from covocab.translation.cutting import Cutting
+from covocab.translation.encoded import over_budget
 
 UNSEEN = ["Ελληνικά γράμματα", "日本語の文です。", "עברית", "हिन्दी में", "ᚠᚢᚦ 🙂 x²", "42", "?!", "a\u2028b\u00a0c"]
 """Lines in scripts that a tokenizer is unlikely to have learnt from."""
+
+
+def check_tokenizer(name: str, suite: str) -> str:
+    """Returns what to tell the user, or raises InputError or CaseError."""
+    cases = load_cases(find_suite(suite), [name])
+    helped = {case.auxiliary: case for case in reversed(cases) if case.auxiliary}
+    faults = [fault for case in helped.values() or cases[:1] for fault in try_tokenizer(case)]
+    facts, path = cases[0].tokenizer.facts, cases[0].tokenizer.path
+    if faults:
+        raise InputError(f"{path} works, but is over the budget of {suite}, so it would not be ranked: {faults[0]}.")
+    notes = [f"{path} is deterministic, copes with unseen scripts, and keeps within the budget of {suite}."]
+    if missing := [key for key in ("author", "description", "link") if not getattr(facts, key)]:
+        notes.append(f"To submit it, state its {' and '.join(missing)}.")
+    return " ".join(notes)
 
 
 def try_tokenizer(case: Case) -> list[str]:

@@ -6,10 +6,11 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+from covocab.base.errors import InputError
 from covocab.corpora.selection import text_of
-from covocab.errors import InputError
+from covocab.records.overlap import SPECIALS
 from covocab.vocabulary.overlap import literal_predictors
-from covocab.vocabulary.rows import SPECIALS, by_frequency
+from covocab.vocabulary.rows import by_frequency
 from covocab.vocabulary.segmentation import segment
 from covocab.vocabulary.submissions import Submission
 

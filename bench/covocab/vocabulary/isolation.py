@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
-from covocab.errors import CaseError
+from covocab.base.errors import CaseError
 
 T = TypeVar("T")
 _START_SECONDS = 30

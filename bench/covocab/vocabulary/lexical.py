@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from covocab.metrics import Floats
-from covocab.ragged import Ints, Ragged
+from covocab.base.ragged import Floats, Ints, Ragged
 from covocab.vocabulary.segmentation import Segmented
 
 if TYPE_CHECKING:

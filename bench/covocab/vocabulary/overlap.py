@@ -8,12 +8,9 @@ from collections.abc import Sequence, Set
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from covocab.records import Overlap
-from covocab.storage import digest
-from covocab.suite import MAX_VOCABULARY
-from covocab.vocabulary.rows import SPECIALS
+from covocab.base.storage import digest
+from covocab.records.overlap import Overlap
 
 Token = TypeVar("Token", str, int)
 
@@ -30,23 +27,6 @@ def describe_overlap(ranking: Sequence[str], shared: Set[str], tokens: int, merg
         members=base64.b64encode(zlib.compress(bits.tobytes(), 9)).decode(),
         ranking=digest(list(ranking)),
     )
-
-
-def members(overlap: Overlap) -> NDArray[np.uint8]:
-    """(source pieces, rounded up to a multiple of 8,): 1 where the piece is shared."""
-    packed = zlib.decompressobj().decompress(base64.b64decode(overlap.members), MAX_VOCABULARY)
-    return np.unpackbits(np.frombuffer(packed, np.uint8))
-
-
-def overlap_of_overlaps(first: Overlap, second: Overlap) -> tuple[int, list[str]] | None:
-    """The count and the commonest of the tokens that the source shares with both auxiliaries.
-
-    None where the source was cut differently beside each.
-    """
-    if first.ranking != second.ranking:
-        return None
-    count = int((members(first) & members(second)).sum()) + len(SPECIALS)
-    return count, [token for token in first.commonest if token in second.commonest]
 
 
 def literal_predictors(first: Counter[Token], second: Counter[Token]) -> dict[str, float]:

@@ -10,7 +10,7 @@ from typing import Annotated
 import regex
 from pydantic import Field
 
-from covocab.storage import digest
+from covocab.base.storage import digest
 from covocab.vocabulary.lexical import ALIKE, UNLIKE, Language, friendship, nearest_meanings
 
 Fraction = Annotated[float, Field(ge=0, le=1)]

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covocab.ragged import Ragged
+from covocab.base.ragged import Ragged
+from covocab.records.overlap import SPECIALS
 from covocab.vocabulary.segmentation import Segmented
 
 END, UNKNOWN = 0, 1
-SPECIALS = ("</s>", "<unk>")
 
 
 def by_frequency(counts: Counter[str]) -> list[str]:

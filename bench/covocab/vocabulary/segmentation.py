@@ -13,10 +13,10 @@ from typing import Self
 
 import numpy as np
 
+from covocab.base.errors import CaseError
+from covocab.base.ragged import Ragged
+from covocab.base.storage import cached, digest
 from covocab.corpora.selection import Text
-from covocab.errors import CaseError
-from covocab.ragged import Ragged
-from covocab.storage import cached, digest
 from covocab.vocabulary.isolation import isolated, time_limit
 from covocab.vocabulary.submissions import Submission
 from covocab.vocabulary.tokenizers import Learn, Tokenizer, from_recipe

@@ -5,13 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
-from covocab.errors import CaseError, InputError, unknown
-from covocab.records import Regime
-from covocab.schema import explain
-from covocab.suite import Parameters, RegimeEntry
+from covocab.base.errors import CaseError, InputError, unknown
+from covocab.base.schema import Parameters, Typed, explain
+from covocab.base.suites import Seeds
+from covocab.records.translation import Regime
 from covocab.vocabulary.isolation import isolated, time_limit
 from covocab.vocabulary.lexical import Language
 from covocab.vocabulary.regimes import REGIMES, Plan
@@ -19,6 +20,24 @@ from covocab.vocabulary.segmentation import Segmented
 from covocab.vocabulary.submissions import read_python, submitted
 
 Applied = tuple[dict[str, str], list[Segmented]]
+
+
+class RegimeEntry(Typed):
+    """A regime by name or path, with its parameters and perhaps its own seeds."""
+
+    name: str
+    seeds: Seeds | None = None
+    parameters: Parameters = Field(default_factory=dict)
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return {"name": value} if isinstance(value, str) else value
+        parameters = {key: item for key, item in value.items() if key not in ("name", "seeds")}
+        for key, item in parameters.items():
+            if not isinstance(item, int | float):
+                raise ValueError(f"{unknown('key', key, ['name', 'seeds'])} A regime's parameters are numbers.")
+        return {key: value[key] for key in value.keys() - parameters.keys()} | {"parameters": parameters}
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import StringConstraints, ValidationError, model_validator
 
-from covocab.errors import InputError, unknown
-from covocab.records import TokenizerFacts
-from covocab.schema import Commit, HubName, Typed, explain, load_toml
-from covocab.storage import digest, sha256
-from covocab.suite import suite_folders
-from covocab.textfiles import check_file, read_text
+from covocab.base.errors import InputError, unknown
+from covocab.base.files import check_file, read_text
+from covocab.base.schema import Commit, HubName, Typed, explain, load_toml, read_toml
+from covocab.base.storage import digest, sha256
+from covocab.base.suites import suite_folders
+from covocab.records.translation import TokenizerFacts
 
 TOKENIZER_SUFFIXES = (".toml", ".py", ".json", ".model")
 MAX_TOKENIZER_BYTES = 200 * 10**6
@@ -58,6 +58,14 @@ def submitted(kind: str, suffixes: tuple[str, ...]) -> dict[str, Path]:
     """The files in suites/KIND by name. The working folder's come before the package's."""
     found = (path for folder in reversed(suite_folders()) for path in sorted((folder / kind).glob("[!._]*")))
     return {path.stem: path for path in found if path.suffix in suffixes}
+
+
+def is_tokenizer(name: str) -> bool:
+    """Whether a name or path is that of a tokenizer, and not of a suite."""
+    if Path(name).suffix == ".toml":
+        keys = read_toml(Path(name)).keys()
+        return bool(keys & TokenizerRecipe.model_fields.keys()) and not keys & {"kind", "source", "train"}
+    return Path(name).suffix in TOKENIZER_SUFFIXES or name in submitted("tokenizers", TOKENIZER_SUFFIXES)
 
 
 def find_tokenizer(name: str, folder: Path = Path()) -> Submission:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from covocab.vocabulary.rows import SPECIALS, UNKNOWN
+from covocab.records.overlap import SPECIALS
+from covocab.vocabulary.rows import UNKNOWN
 from covocab.vocabulary.tokenizers import load_sentencepiece
 
 

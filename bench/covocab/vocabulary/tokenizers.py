@@ -9,10 +9,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
+from covocab.base.errors import InputError, first_line
+from covocab.base.files import MAX_LINE_BYTES
+from covocab.base.storage import cached
 from covocab.corpora.selection import Text
-from covocab.errors import InputError, first_line
-from covocab.storage import cached
-from covocab.textfiles import MAX_LINE_BYTES
 from covocab.vocabulary.submissions import Submission
 
 Learn = Mapping[str, Sequence[Text]]

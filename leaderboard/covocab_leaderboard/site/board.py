@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from covocab.records import Record
-from covocab.storage import digest
-from covocab.store import AnyRecord
+from covocab.base.storage import digest
+from covocab.records.common import Record
+from covocab.records.translation import TranslationRecord
 from covocab_leaderboard.comparisons import UNDECIDED
 from covocab_leaderboard.report import Report, reports
 from covocab_leaderboard.site.page import Page
@@ -17,7 +17,7 @@ from covocab_leaderboard.table import Row
 PUBLISHED, OWN = "published", "yours"
 
 
-def whose(record: AnyRecord, own: Collection[int]) -> str:
+def whose(record: Record, own: Collection[int]) -> str:
     return OWN if id(record) in own else PUBLISHED
 
 
@@ -32,7 +32,7 @@ class Board:
     """records: replications too. own: the `id()` of each record that is the user's and not published."""
 
     report: Report
-    records: Sequence[Record]
+    records: Sequence[TranslationRecord]
     own: Collection[int]
 
     @cached_property
@@ -75,8 +75,10 @@ class Board:
         ]
 
 
-def make_boards(records: Sequence[AnyRecord], own: Collection[int] = ()) -> list[Board]:
-    translations = group((record for record in records if isinstance(record, Record)), lambda record: record.suite)
+def make_boards(records: Sequence[Record], own: Collection[int] = ()) -> list[Board]:
+    translations = group(
+        (record for record in records if isinstance(record, TranslationRecord)), lambda record: record.suite
+    )
     return [Board(report, translations[report.suite], own) for report in reports(studies(records))]
 
 

@@ -9,10 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from covocab.errors import InputError
-from covocab.storage import bundled, cached
-from covocab.store import AnyRecord, dump_records
-from covocab_leaderboard.checks import load, same_run
+from covocab.base.errors import InputError
+from covocab.base.storage import bundled, cached
+from covocab.records.common import Record
+from covocab.records.store import dump_records
+from covocab_leaderboard.checks import load
 from covocab_leaderboard.correlation import across_auxiliaries
 from covocab_leaderboard.grids import grids
 from covocab_leaderboard.saved import load_saved
@@ -64,11 +65,11 @@ def published_folders() -> list[Path]:
     return [bundled("leaderboard/records"), Path("leaderboard/records")]
 
 
-def _gather(folders: Sequence[Path]) -> tuple[list[AnyRecord], set[int]]:
+def _gather(folders: Sequence[Path]) -> tuple[list[Record], set[int]]:
     """All records, and the `id()` of those that are the user's and not published."""
     places = [path for path in published_folders() if path.is_dir()]
-    published = {same_run(record): record for record in load(places).valid()}
-    own = {same_run(record): record for record in load(folders).valid()}
+    published = {record.run: record for record in load(places).valid()}
+    own = {record.run: record for record in load(folders).valid()}
     fresh = [record for key, record in own.items() if key not in published or published[key].blocks != record.blocks]
     return [*published.values(), *fresh], set(map(id, fresh))
 

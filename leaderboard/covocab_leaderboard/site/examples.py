@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 from pydantic import ValidationError, model_validator
 
-from covocab.errors import InputError
-from covocab.records import Record
-from covocab.results import SENTENCES, TRANSLATIONS, case_folder
-from covocab.schema import Model, explain
-from covocab.textfiles import read_lines
+from covocab.base.errors import InputError
+from covocab.base.files import read_lines
+from covocab.base.schema import Model, explain
+from covocab.records.folder import CaseFolder
+from covocab.records.translation import TranslationRecord
 from covocab_leaderboard.site.board import Board
 from covocab_leaderboard.site.page import Page, link, safe
 from covocab_leaderboard.studies import Arm
@@ -41,24 +41,24 @@ class _Sentences(Model):
 @dataclass(frozen=True)
 class _Run:
     seed: int
-    folder: Path
+    folder: CaseFolder
     sentences: _Sentences
 
     @property
     def translations(self) -> list[str]:
-        lines = list(read_lines(self.folder / TRANSLATIONS, limit=10**6))
+        lines = list(read_lines(self.folder.translations, limit=10**6))
         if len(lines) != len(self.sentences.chrf):
-            raise InputError(f"{self.folder / TRANSLATIONS} does not have one line for each test sentence.")
+            raise InputError(f"{self.folder.translations} does not have one line for each test sentence.")
         return lines
 
 
-def _run(record: Record, folders: Sequence[Path]) -> _Run | None:
-    for folder in (case_folder(results, record.id) for results in folders):
-        if (folder / SENTENCES).exists():
+def _run(record: TranslationRecord, folders: Sequence[Path]) -> _Run | None:
+    for folder in (CaseFolder(results, record.id) for results in folders):
+        if folder.sentences.exists():
             try:
-                found = _Sentences.model_validate_json((folder / SENTENCES).read_bytes())
+                found = _Sentences.model_validate_json(folder.sentences.read_bytes())
             except ValidationError as error:
-                raise InputError(f"{folder / SENTENCES} is damaged: {explain(error)}") from None
+                raise InputError(f"{folder.sentences} is damaged: {explain(error)}") from None
             return _Run(record.definition.seed, folder, found)
     return None
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from covocab.storage import cached, digest, sha256
-from covocab.store import dump_records
+from covocab.base.storage import cached, digest, sha256
+from covocab.records.store import dump_records
 from covocab_leaderboard.grids import Grid, overview
 from covocab_leaderboard.site import charts
 from covocab_leaderboard.site.board import slug, whose

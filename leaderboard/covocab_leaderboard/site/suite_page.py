@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from statistics import fmean
 
-from covocab.records import Metric, Record
+from covocab.records.translation import TranslationRecord
 from covocab_leaderboard.report import CONTRASTS, SHOWN
 from covocab_leaderboard.site import charts
 from covocab_leaderboard.site.board import Board, whose
@@ -48,7 +48,7 @@ def suite_page(board: Board, further: Mapping[str, str]) -> Page:
     return page
 
 
-def _setting(record: Record) -> str:
+def _setting(record: TranslationRecord) -> str:
     setting, sizes = record.definition.setting, {role: facts.pairs for role, facts in record.corpora.items()}
     helped = f" and {sizes['auxiliary']:,} of an auxiliary" if "auxiliary" in sizes else ""
     recipe = setting.recipe
@@ -59,8 +59,8 @@ def _setting(record: Record) -> str:
     )
 
 
-def _comparison(page: Page, board: Board, subject: str, tables: Mapping[Metric, Table]) -> None:
-    def show(metric: Metric) -> None:
+def _comparison(page: Page, board: Board, subject: str, tables: Mapping[str, Table]) -> None:
+    def show(metric: str) -> None:
         side = "below" if metric == "bpc" else "above"
         caption = f"Means with 95% intervals. {side.capitalize()} 0, the first of the two is better."
         page.chart(charts.forest(board.points(tables[metric].data), f"Difference in {TITLES[metric]}"), caption)

@@ -8,7 +8,7 @@ from itertools import permutations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from covocab.metrics import Floats
+from covocab.base.ragged import Floats
 from covocab_leaderboard.stats.result import Result, t_result
 from covocab_leaderboard.stats.textbook import Undefined, is_perfect, rank_residuals
 

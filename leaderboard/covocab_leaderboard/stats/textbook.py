@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from covocab.metrics import Floats
+from covocab.base.ragged import Floats
 from covocab_leaderboard.stats.result import Result, t_pvalue
 
 _TINY = 1e-9

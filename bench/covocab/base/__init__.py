@@ -1,0 +1,1 @@
+"""What every layer needs: errors, languages, files, tables and the cache."""

@@ -1,0 +1,90 @@
+"""Choose a device and its precision, and describe them for a record."""
+
+import os
+import platform
+import re
+from functools import cache
+from importlib.metadata import version
+from typing import Any, Literal
+
+import torch
+
+from covocab import __version__
+from covocab.base.errors import InputError
+from covocab.records.common import Machine
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    """A GPU where there is one. Parallel workers take the GPUs in turn."""
+    if not re.fullmatch(r"auto|cpu|cuda(:\d{1,2})?", name):
+        raise InputError(f"unknown device {name!r}; choose from auto, cpu, cuda, cuda:N")
+    gpus = torch.cuda.device_count()
+    if name == "cpu" or (name == "auto" and not gpus):
+        return torch.device("cpu")
+    index = int(name.partition(":")[2] or int(os.environ.get("COVOCAB_SEAT", 0)) % max(1, gpus))
+    if index >= gpus:
+        raise InputError(f"there is no device {name}: PyTorch {torch.__version__} sees {gpus} GPUs.")
+    return torch.device("cuda", index)
+
+
+def precision(device: torch.device, large: bool = False) -> Literal["float32", "bfloat16"]:
+    """bfloat16 on a GPU that has it in hardware; on such a CPU only for `large` models, where it halves the time."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = large and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return "bfloat16" if native else "float32"
+
+
+def autocast(device: torch.device, large: bool = False) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=precision(device, large) == "bfloat16")
+
+
+def claim(device: torch.device) -> None:
+    """Set this process up for one case. One thread: several slow down badly beside other work, and move scores."""
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+        torch.cuda.empty_cache()  # the pool of an earlier case's graphs is never used again
+        torch.backends.cuda.enable_cudnn_sdp(False)  # it builds a plan for each shape, and a search has hundreds
+    elif torch.backends.cpu.get_cpu_capability() == "AVX512":
+        _prefer_onednn()
+
+
+def _prefer_onednn() -> None:
+    """Send float32 products to oneDNN on recent AMD processors, whose AVX-512 the default library leaves unused.
+
+    PyTorch's only switch for that also permits rounding the inputs to bfloat16. It stays on only if a probe shows
+    that nothing is rounded.
+    """
+    onednn: Any = torch.backends.mkldnn
+    onednn.matmul.fp32_precision = "bf16"
+    probe = torch.full((256, 256), 1 + 2**-20)
+    if not torch.equal(probe @ torch.eye(256), probe):
+        onednn.matmul.fp32_precision = "ieee"
+
+
+def hand_tuned(x: torch.Tensor) -> bool:
+    """Whether to use the forms written for eager float32 on a CPU. Elsewhere PyTorch's fused kernels win."""
+    return x.device.type == "cpu" and not torch.compiler.is_compiling() and not torch.is_autocast_enabled("cpu")
+
+
+def compiles_kernels(device: torch.device) -> bool:
+    """Whether each new shape of a product costs a kernel of its own, so that rounding shapes pays."""
+    onednn: Any = torch.backends.mkldnn
+    return device.type != "cpu" or bool(onednn.enabled and onednn.matmul.fp32_precision == "bf16")
+
+
+@cache
+def describe(device: torch.device, encoder: bool = False) -> Machine:
+    packages = ["torch", *(["transformers"] if encoder else ["sentencepiece", "sacrebleu", "numpy"])]
+    if device.type == "cuda":
+        name = torch.cuda.get_device_name(device)
+    else:
+        name = f"{torch.cpu.get_capabilities().get('cpu_name') or platform.machine()} CPU"
+        name += f" ({torch.backends.cpu.get_cpu_capability()})"
+        packages += [] if encoder else ["numba"]
+    versions = {package: version(package) for package in packages}
+    versions |= {"covocab": __version__, "python": platform.python_version()}
+    return Machine(device=name, precision=precision(device, encoder), versions=versions)

@@ -1,0 +1,118 @@
+"""The shape of a model and the way it is trained. Presets differ in values only."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from covocab.base.errors import unknown
+from covocab.base.schema import Count, Positive, Typed
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+_SMALL: dict[str, Any] = {
+    "width": 128,
+    "feed_forward": 512,
+    "layers": 2,
+    "heads": 4,
+    "norm": "pre",
+    "bias": False,
+    "tied_output": True,
+    "embedding_std": 0.02,
+    "dropout": 0.1,
+    "label_smoothing": 0.1,
+    "optimizer": "muon",
+    "learning_rate": 1e-2,
+    "muon_rate": 2e-2,
+    "schedule": "linear",
+    "warmup": 30,
+    "gradient": "mean",
+    "averaging": 0.0,
+    "batch_tokens": 1024,
+    "max_length": 250,
+    "updates": 600,
+    "validate_every": 50,
+    "patience": 5,
+    "select_by": "bpc",
+    "beam": 4,
+}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "tiny": _SMALL | {"width": 64, "feed_forward": 256, "heads": 2, "embedding_std": 0.03, "updates": 300},
+    "small": _SMALL,
+    "base": {
+        "width": 512,
+        "feed_forward": 2048,
+        "layers": 6,
+        "heads": 8,
+        "norm": "post",
+        "bias": True,
+        "tied_output": False,
+        "embedding_std": 0.0078,  # Glorot's, for 32,000 rows
+        "dropout": 0.1,
+        "label_smoothing": 0.1,
+        "optimizer": "adam",
+        "learning_rate": 3e-4,
+        "muon_rate": 1e-2,
+        "schedule": "inverse-sqrt",
+        "warmup": 16_000,
+        "gradient": "sum",
+        "averaging": 1e-4,
+        "batch_tokens": 10_000,
+        "max_length": 250,
+        "updates": 1_000_000,  # never reached: patience ends the run
+        "validate_every": 5_000,
+        "patience": 5,
+        "select_by": "piece-chrf",
+        "beam": 4,
+    },
+}
+
+
+class Recipe(Typed):
+    """Every value that a preset sets. docs/suites.md explains each."""
+
+    width: Annotated[int, Field(ge=2, le=8192, multiple_of=2)]
+    feed_forward: Annotated[int, Field(ge=1, le=65_536)]
+    layers: Annotated[int, Field(ge=1, le=100)]
+    heads: Count
+    norm: Literal["pre", "post"]
+    bias: bool
+    tied_output: bool
+    embedding_std: Positive
+    dropout: Share
+    label_smoothing: Share
+    optimizer: Literal["adam", "muon"]
+    learning_rate: Positive
+    muon_rate: Positive
+    schedule: Literal["linear", "inverse-sqrt"]
+    warmup: Count
+    gradient: Literal["mean", "sum"]
+    averaging: Share
+    batch_tokens: Count
+    max_length: Annotated[int, Field(ge=2, le=4096)]
+    updates: Count
+    validate_every: Count
+    patience: Count
+    select_by: Literal["bpc", "piece-chrf"]
+    beam: Annotated[int, Field(ge=1, le=64)]
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError(f"width {self.width} is not a multiple of {self.heads} heads")
+        return self
+
+
+def with_preset(value: Any) -> Any:
+    """All the values for a preset's name, or for a table that overrides its `preset` (default: small)."""
+    overrides = {"preset": value} if isinstance(value, str) else value
+    if not isinstance(overrides, dict):
+        return value
+    name = str(overrides.get("preset", "small"))
+    if name not in PRESETS:
+        raise ValueError(unknown("preset", name, PRESETS))
+    return PRESETS[name] | {key: item for key, item in overrides.items() if key != "preset"}
+
+
+def preset(name: str, **overrides: Any) -> Recipe:
+    return Recipe.model_validate(with_preset({"preset": name, **overrides}))

@@ -1,0 +1,110 @@
+"""The one training loop."""
+
+import copy
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from covocab.base.errors import CaseError
+from covocab.base.ragged import Ragged
+from covocab.model.batches import training_batches
+from covocab.model.optimizer import Optimizer
+from covocab.model.stepping import Stepping
+from covocab.model.transformer import Transformer
+
+Validate = Callable[[Transformer], tuple[float, float]]
+"""Returns the validation bpc, and the merit that picks the checkpoint (higher is better)."""
+
+
+@dataclass
+class History:
+    """The counters of a run. `update` is also the position in the data. stale: validations since the best."""
+
+    update: int = 0
+    target_tokens: int = 0
+    seconds: float = 0.0
+    best_update: int = 0
+    best_merit: float = -math.inf
+    stale: int = 0
+    curve: list[tuple[int, float]] = field(default_factory=list)
+
+
+class Training:
+    """All that training changes. `state_dict` can be saved after any update, and the run goes on from it exactly."""
+
+    def __init__(self, model: Transformer, source: Ragged, target: Ragged, seed: int) -> None:
+        self.model, self.recipe, self.source, self.target, self.seed = model, model.recipe, source, target, seed
+        self.device = model.source_embedding.device
+        self.stepping = Stepping.usual(self.device, self.recipe)
+        self.optimizer = Optimizer(model)
+        self.average = copy.deepcopy(model) if self.recipe.averaging else model
+        self.best = copy.deepcopy(model).eval()
+        self.skipped = torch.zeros((), device=self.device)
+        self.history = History()
+        torch.manual_seed(seed)
+
+    @property
+    def finished(self) -> bool:
+        return self.history.update >= self.recipe.updates or self.history.stale >= self.recipe.patience
+
+    def run(self, validate: Validate) -> Iterator[History]:
+        """Train until the budget or the patience is spent, pausing after each update."""
+        history, tokens = self.history, self.recipe.batch_tokens
+        order = training_batches(self.target.lengths, tokens, self.seed, history.update)
+        batches = self.stepping.batches(self.source, self.target, order, tokens, self.device)
+        gradients = self.stepping.gradients(self.model)
+        while not self.finished:
+            start = time.perf_counter()
+            batch, count = next(batches)
+            self._step(gradients(batch), count)
+            if history.update % self.recipe.validate_every == 0 or history.update == self.recipe.updates:
+                self._validate(validate)
+            history.seconds += time.perf_counter() - start
+            yield history
+
+    def _step(self, gradients: Sequence[Tensor], tokens: int) -> None:
+        """Nothing here waits for the device."""
+        self.history.update += 1
+        self.history.target_tokens += tokens
+        for parameter, gradient in zip(self.optimizer.parameters, gradients, strict=True):
+            parameter.grad = gradient.contiguous()  # fused Adam takes it to be laid out as the parameter is
+        self.skipped += self.optimizer.step(self.history.update)
+        if self.average is not self.model:
+            share = max(self.recipe.averaging, 9 / (self.history.update + 10))
+            with torch.no_grad():
+                torch._foreach_lerp_(list(self.average.parameters()), list(self.model.parameters()), share)
+
+    def _validate(self, validate: Validate) -> None:
+        history = self.history
+        bpc, merit = validate(self.average.eval())
+        self.model.train()
+        if not math.isfinite(bpc) or 2 * float(self.skipped) > history.update:
+            raise CaseError(f"training diverged by update {history.update:,}; lower the learning rate.")
+        history.curve.append((history.update, bpc))
+        history.stale += 1
+        if merit > history.best_merit:
+            history.best_merit, history.best_update, history.stale = merit, history.update, 0
+            self.best.load_state_dict(self.average.state_dict())
+
+    def _parts(self) -> dict[str, Transformer | Optimizer]:
+        return {"model": self.model, "average": self.average, "best": self.best, "optimizer": self.optimizer}
+
+    def state_dict(self) -> dict[str, Any]:
+        random = torch.cuda.get_rng_state(self.device) if self.device.type == "cuda" else torch.get_rng_state()
+        parts = {name: part.state_dict() for name, part in self._parts().items()}
+        return parts | {"history": asdict(self.history), "skipped": self.skipped, "random": random}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for name, part in self._parts().items():
+            part.load_state_dict(state[name])
+        self.history = History(**state["history"])
+        self.skipped.copy_(state["skipped"])
+        if self.device.type == "cuda":
+            torch.cuda.set_rng_state(state["random"], self.device)
+        else:
+            torch.set_rng_state(state["random"])

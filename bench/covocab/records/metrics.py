@@ -1,0 +1,82 @@
+"""The metrics of translation. Each is counted for every sentence, and scored from the sums of those counts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic import Field
+
+from covocab.base.ragged import Floats
+from covocab.base.schema import Name
+from covocab.records.common import Amount, Natural
+
+if TYPE_CHECKING:
+    from covocab.records.references import References
+
+BLOCKS = 50
+Scores = dict[Name, Amount]
+Blocks = dict[Name, Annotated[list[list[Natural | Amount]], Field(max_length=BLOCKS)]]
+"""For each metric, its counts summed over consecutive blocks of the test set, one row a block."""
+
+
+@dataclass(frozen=True)
+class Metric:
+    """count: from the references and a model's output to (sentences, columns). formula: from (..., columns) to (...).
+
+    The output is the translations if the metric `translates`, and otherwise the bits of each reference.
+    digits: the decimals that are shown of a score, and of a difference.
+    """
+
+    title: str
+    lower_is_better: bool
+    translates: bool
+    columns: int
+    count: Callable[["References", Any], NDArray[Any]]
+    formula: Callable[[Floats], Floats]
+    digits: tuple[int, int] = (1, 2)
+
+    def score(self, counts: ArrayLike) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.formula(np.asarray(counts, dtype=np.float64))
+
+    def fits(self, rows: Sequence[Sequence[float]]) -> bool:
+        """Whether some text could give these blocks of counts."""
+        return all(len(row) == self.columns for row in rows) and bool(np.isfinite(self.score(rows)).all())
+
+
+def _bleu(counts: Floats) -> Floats:
+    length, reference, correct, total = counts[..., 0], counts[..., 1], counts[..., 2:6], counts[..., 6:]
+    smoothed = np.where(correct > 0, correct, 0.5 ** np.cumsum(correct == 0, -1))
+    brevity = np.minimum(0, 1 - reference / length)
+    value = 100 * np.exp(brevity + np.log(smoothed / total).mean(-1))
+    return np.where(correct.any(-1) & total.all(-1), value, 0.0)
+
+
+def _chrf(counts: Floats) -> Floats:
+    hypothesis, reference, match = counts[..., 0::3], counts[..., 1::3], counts[..., 2::3]
+    usable = (hypothesis > 0) & (reference > 0)
+    precision, recall = (np.where(usable, match / side, 0).sum(-1) / usable.sum(-1) for side in (hypothesis, reference))
+    return np.where(precision + recall > 0, 500 * precision * recall / (4 * precision + recall), 0.0)
+
+
+def _bpc(counts: Floats) -> Floats:
+    return counts[..., 0] / counts[..., 1]
+
+
+METRICS = {
+    "bpc": Metric("bpc", True, False, 2, lambda known, bits: known.bpc_counts(bits), _bpc, (3, 3)),
+    "chrf": Metric("chrF", False, True, 18, lambda known, lines: known.chrf_counts(lines), _chrf),
+    "bleu": Metric("BLEU", False, True, 10, lambda known, lines: known.bleu_counts(lines), _bleu),
+}
+"""In the order of a report's columns. Tests hold chrF and BLEU equal to sacreBLEU's."""
+
+
+def in_blocks(counts: NDArray[Any]) -> list[list[float]]:
+    """Sum the sentences' counts over consecutive blocks, the same for every system."""
+    return [block.sum(0).round(4).tolist() for block in np.array_split(counts, min(BLOCKS, len(counts)))]
+
+
+def block_scores(blocks: Blocks) -> Scores:
+    return {name: float(METRICS[name].score(np.sum(rows, 0))) for name, rows in blocks.items()}

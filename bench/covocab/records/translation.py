@@ -1,0 +1,224 @@
+"""The record of a translation case."""
+
+import math
+import zlib
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, StringConstraints
+
+from covocab.base.schema import Model, Name, Parameters
+from covocab.records.common import Amount, Hash, Identified, Label, Natural, Percent, Record
+from covocab.records.metrics import BLOCKS, METRICS, Blocks, Scores, block_scores
+from covocab.records.overlap import Overlap, members
+
+MAIN = "main"
+"""The variant that changes nothing."""
+_ALWAYS = {"bpc", "chrf", "bleu"}
+"""The metrics that every record has. One that was added later is missing from earlier records."""
+
+
+class RecordedRecipe(Model):
+    """The values that a model was trained with. It has no rules, so that a recipe's rules can change."""
+
+    width: Natural
+    feed_forward: Natural
+    layers: Natural
+    heads: Natural
+    norm: Name
+    bias: bool
+    tied_output: bool
+    embedding_std: Amount
+    dropout: Amount
+    label_smoothing: Amount
+    optimizer: Name
+    learning_rate: Amount
+    muon_rate: Amount
+    schedule: Name
+    warmup: Natural
+    gradient: Name
+    averaging: Amount
+    batch_tokens: Natural
+    max_length: Natural
+    updates: Natural
+    validate_every: Natural
+    patience: Natural
+    select_by: Name
+    beam: Natural
+
+
+class Data(Model):
+    """The content of a training corpus, how often an epoch repeats it, and the stage of training that reads it."""
+
+    content: Hash
+    weight: Natural
+    stage: Natural = 0
+
+
+class Setting(Model):
+    """All that compared cases must have in common."""
+
+    protocol: Natural
+    source: Name
+    target: Name
+    recipe: RecordedRecipe
+    vocabulary_size: Natural
+    character_coverage: Amount
+    target_vocabulary: Literal["tokenizer", "seen"]
+    share: Amount
+    train: Data
+    valid: Hash
+    test: Hash
+    source_text: list[Hash]
+    target_text: list[Hash]
+
+
+class AuxiliaryData(Model):
+    language: Name
+    train: Data
+    valid: Hash | None
+    text: list[Hash]
+
+
+class Regime(Model):
+    """code: the hash of a user's file; None for the regimes that are built in."""
+
+    name: Label
+    parameters: Parameters
+    code: Hash | None
+
+    @property
+    def label(self) -> str:
+        values = ",".join(f"{key}={value}" for key, value in sorted(self.parameters.items()))
+        return f"{self.name}({values})" if values else self.name
+
+
+class Definition(Identified):
+    setting: Setting
+    tokenizer: Hash
+    auxiliaries: tuple[AuxiliaryData, ...] = ()
+    regime: Regime
+
+    def hashed(self) -> dict[str, Any]:
+        """A single auxiliary is spelt as in format 1, whose ids stand."""
+        fields = super().hashed()
+        if len(self.auxiliaries) == 1:
+            (fields["auxiliary"],) = fields.pop("auxiliaries")
+        return fields
+
+
+class TokenizerFacts(Model):
+    """What a submission says of itself. pretrained: it learnt from other text than the suite's."""
+
+    name: Label
+    author: Annotated[str, StringConstraints(max_length=200)] = ""
+    description: Annotated[str, StringConstraints(max_length=500)] = ""
+    link: Annotated[str, StringConstraints(max_length=300, pattern=r"^(https?://[^\s?@]+)?$")] = ""
+    pretrained: bool = False
+
+
+class CorpusFacts(Model):
+    """names: its entries in the catalog. leaked, blank: pairs dropped before sampling."""
+
+    pairs: Natural
+    leaked: Natural
+    blank: Natural
+    invented: bool
+    names: list[Label]
+
+
+class VocabularyFacts(Model):
+    """merged: the rows of the source embedding. segmentation, encoded: hashes before and after the regime."""
+
+    source: Natural
+    auxiliary: Natural | None
+    merged: Natural
+    target: Natural
+    overlap: Overlap | None
+    unknown_percent: Percent
+    fertility: Amount
+    over_budget: list[Label]
+    too_long: Natural
+    segmentation: Hash
+    encoded: Hash
+
+
+class TrainingFacts(Model):
+    """curve: pairs of an update and the validation bpc after it. skipped: updates with non-finite gradients."""
+
+    parameters: Natural
+    updates: Natural
+    best_update: Natural
+    skipped: Natural
+    target_tokens: Natural
+    curve: Annotated[list[tuple[Natural, Amount]], Field(max_length=60)]
+    train_seconds: Amount
+    score_seconds: Amount
+
+
+class TranslationRecord(Record):
+    """One trained and scored translation model. corpora: `auxiliary` is the sum over the auxiliaries."""
+
+    kind: Literal["translation"]
+    variant: Label
+    tokenizer: TokenizerFacts
+    related: bool | None
+    definition: Definition
+    corpora: dict[Literal["train", "valid", "test", "auxiliary"], CorpusFacts]
+    vocabulary: VocabularyFacts
+    predictors: dict[Name, float]
+    scores: Scores
+    validation: Scores
+    signatures: dict[Name, Label]
+    blocks: Blocks
+    training: TrainingFacts
+
+    @property
+    def auxiliary(self) -> str | None:
+        """The auxiliaries' codes, such as `sv` or `sv+nl`. None for a baseline."""
+        return "+".join(data.language for data in self.definition.auxiliaries) or None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.suite, self.variant, self.tokenizer.name
+
+    @property
+    def test_scores(self) -> dict[str, float]:
+        return {name: self.scores[name] for name in METRICS if name in self.scores}
+
+    @property
+    def duration(self) -> float:
+        return self.training.train_seconds + self.training.score_seconds
+
+    @property
+    def remark(self) -> str:
+        return f"validation bpc {self.validation['bpc']:.3f}"
+
+    @property
+    def run(self) -> tuple[str, ...]:
+        return *super().run, self.vocabulary.encoded
+
+    def faults(self) -> Iterator[str]:
+        yield from super().faults()
+        yield from self._miscounted()
+        if overlap := self.vocabulary.overlap:
+            facts = self.vocabulary
+            try:
+                fits = len(members(overlap)) == (facts.source + 5) // 8 * 8
+            except (ValueError, zlib.error):
+                fits = False
+            if not fits or overlap.tokens != facts.source + (facts.auxiliary or 0) - facts.merged:
+                yield "the overlap does not fit the vocabularies' sizes"
+
+    def _miscounted(self) -> Iterator[str]:
+        pairs = self.corpora["test"].pairs if "test" in self.corpora else 0
+        if not _ALWAYS <= self.scores.keys() == self.validation.keys() == self.blocks.keys() <= METRICS.keys():
+            yield f"its scores and counts are not those of the metrics {', '.join(METRICS)}"
+        elif pairs < 2 or any(len(rows) != min(BLOCKS, pairs) for rows in self.blocks.values()):
+            yield "the blocks of counts do not fit the size of the test set"
+        elif not all(METRICS[name].fits(rows) for name, rows in self.blocks.items()):
+            yield "the counts give no possible score"
+        else:
+            for name, found in block_scores(self.blocks).items():
+                if not math.isclose(self.scores[name], found, rel_tol=1e-9, abs_tol=1e-9):
+                    yield f"{name} is {self.scores[name]}, but its counts give {found}"

@@ -1,0 +1,50 @@
+"""`covocab list`: where each case stands."""
+
+from collections import Counter
+from contextlib import nullcontext
+from statistics import fmean
+from typing import Any
+
+from covocab.base.storage import NotBuilt, only_cached
+from covocab.runner.run import Run
+from covocab.runner.slots import Slot
+from covocab.runner.slurm import Job, jobs
+
+
+def list_rows(run: Run) -> tuple[list[dict[str, Any]], str]:
+    """A row for each case, and a summary. Downloads nothing, and leaves the corpora to Slurm where it has the suite."""
+    submitted = jobs(run)
+    with only_cached() if submitted or not run.needs.data_is_here else nullcontext():
+        rows = [_row(slot, submitted.get(slot.case.name)) for slot in run.slots]
+    summary = ", ".join(f"{n:,} {status}" for status, n in Counter(row["status"] for row in rows).items()) + "."
+    if not all(row["id"] for row in rows):
+        return rows, f"{summary} A case has its id once its corpora are prepared."
+    done = [slot for slot, row in zip(run.slots, rows, strict=True) if row["status"] == "done"]
+    left = [slot.folder.progress for slot, row in zip(run.slots, rows, strict=True) if row["status"] != "done"]
+    if left:
+        records = filter(None, (slot.record(copy=False) for slot in done))
+        times = [record.duration for record in records]
+        if estimates := times or [seconds / share for share, seconds in left if share]:
+            minutes = sum(max(0, fmean(estimates) - seconds) for _, seconds in left) / 60
+            amount = f"{minutes / 60:,.1f} hours" if minutes > 90 else f"{minutes:.1f} minutes"
+            summary += f" {'About' if times else 'At most'} {amount} of work are left for one worker."
+    return rows, summary
+
+
+def _row(slot: Slot, job: Job | None) -> dict[str, Any]:
+    case_id, status, detail = None, "missing", None
+    try:
+        case_id, status = slot.case.id, slot.status
+        if status == "failed":
+            detail = f"{slot.failure} ({slot.folder.log})"
+        elif status != "done" and slot.folder.progress[0]:
+            detail = f"{slot.folder.progress[0]:.0%} of the updates"
+    except NotBuilt:
+        pass
+    if job and status == "missing":
+        log = job.log if job.log.exists() else job.prepare_log
+        if job.state:
+            status, detail = "running" if job.state == "RUNNING" else "queued", f"Slurm job {job.id}"
+        elif not (case_id and slot.folder.checkpoint.exists()):
+            status, detail = "failed", f"Slurm job {job.id} ended with no record ({log})"
+    return {"case": slot.case.name, "status": status, "id": case_id, "detail": detail}

@@ -1,0 +1,81 @@
+"""A results folder: where each case's record and files lie, and how far each case has got."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+
+from covocab.records.common import Record
+from covocab.records.folder import CaseFolder
+from covocab.records.store import read_records, write_records
+from covocab.runner.kinds import Case
+
+Status = Literal["done", "running", "failed", "missing"]
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One case in one results folder. The record is SUITE/NAME-ID.jsonl, and its files lie in cases/ID."""
+
+    results: Path
+    case: Case
+
+    @cached_property
+    def record_path(self) -> Path:
+        return self.results / self.case.suite_name / f"{self.case.name}-{self.case.id}.jsonl"
+
+    @cached_property
+    def folder(self) -> CaseFolder:
+        return CaseFolder(self.results, self.case.id)
+
+    @property
+    def failure(self) -> str:
+        """The cause, which is the log's first line."""
+        return self.folder.log.read_text(encoding="utf-8").partition("\n")[0]
+
+    def _found(self) -> Path | None:
+        if self.record_path.exists():
+            return self.record_path
+        if self.folder.path.exists():
+            return min(self.results.glob(f"*/*-{self.case.id}.jsonl"), default=None)
+        earlier = _records_at_first(self.results.absolute()).get(self.case.id)
+        return earlier if earlier and earlier.exists() else None
+
+    def record(self, copy: bool = True) -> Record | None:
+        """The case's record under this suite's name. One that another suite made is copied."""
+        found = self._found()
+        if found is None or not (records := read_records(found)):
+            return None
+        record = records[0].model_copy(update=self.case.labels())
+        if copy and (found != self.record_path or record != records[0]):
+            write_records(self.record_path, [record])
+        return record
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Keep other processes from training the case, or raise Timeout. A holder's death frees the lock."""
+        self.folder.path.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.folder.path / "lock", timeout=0):
+            yield
+
+    @property
+    def status(self) -> Status:
+        if self._found():
+            return "done"
+        if not self.folder.path.exists():
+            return "missing"
+        try:
+            with self.claimed():
+                return "failed" if self.folder.log.exists() else "missing"
+        except Timeout:
+            return "running"
+
+
+@cache
+def _records_at_first(results: Path) -> dict[str, Path]:
+    """By id. One listing serves all cases, since a case that is trained after it has a folder to show for it."""
+    return {path.stem.rpartition("-")[2]: path for path in sorted(results.glob("*/*.jsonl"), reverse=True)}

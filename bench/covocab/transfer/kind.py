@@ -1,0 +1,44 @@
+"""Transfer as the runner sees it."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from covocab.base.errors import InputError
+from covocab.base.interruption import Stop
+from covocab.corpora.needs import Needs
+from covocab.records.common import Record
+from covocab.records.folder import CaseFolder
+from covocab.transfer.cases import TransferCase, load_transfer_cases
+from covocab.transfer.models import model_folder
+from covocab.transfer.splits import load_splits
+
+
+def load_cases(path: Path, tokenizers: Sequence[str]) -> list[TransferCase]:
+    if tokenizers:
+        raise InputError(f"--tokenizer is for translation suites; the encoders of {path} bring their own.")
+    return load_transfer_cases(path)
+
+
+def needs(cases: Sequence[TransferCase]) -> Needs:
+    found, grids = Needs([], [], [], []), {case.grid for case in cases}
+    for task in {grid.task_name: grid.task for grid in grids}.values():
+        found.terms.extend(filter(None, [task.terms]))
+        for language in {*task.chosen("train"), *task.chosen("test")}:
+            found.files.extend(task.languages[language].files())
+            found.data_sets.extend([partial(load_splits, task, language)] * bool(task.languages[language].revision))
+    found.models.extend(partial(model_folder, encoder) for encoder in {grid.encoder for grid in grids} if encoder.name)
+    return found
+
+
+def prepare(cases: Sequence[TransferCase]) -> dict[str, str]:
+    from covocab.transfer import run
+
+    run.prepare(cases)
+    return {}
+
+
+def train_and_score(case: TransferCase, folder: CaseFolder, device: str, stop: Stop) -> Record:
+    from covocab.transfer import run
+
+    return run.train_and_score(case, device, stop)

@@ -1,0 +1,55 @@
+"""Translation as the runner sees it."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from covocab.base.errors import CaseError
+from covocab.base.interruption import Stop
+from covocab.corpora.datasets import fetch_dataset
+from covocab.corpora.needs import Needs
+from covocab.records.common import Record
+from covocab.records.folder import CaseFolder
+from covocab.translation.cases import Case, load_cases
+from covocab.vocabulary.tokenizers import fetch_from_hub
+
+__all__ = ["load_cases", "needs", "prepare", "train_and_score"]
+
+
+def needs(cases: Sequence[Case]) -> Needs:
+    corpora = cases[0].suite.corpora({case.auxiliary for case in cases})
+    parts = [part for corpus in corpora for part in corpus.walk()]
+    tokenizers = {case.tokenizer for case in cases}
+    return Needs(
+        terms=[part.terms for part in parts if part.terms],
+        files=[file for corpus in corpora for file in corpus.files()],
+        data_sets=[partial(fetch_dataset, part) for part in parts if part.revision],
+        models=[partial(fetch_from_hub, one) for one in tokenizers if one.recipe and one.recipe.hub],
+    )
+
+
+def prepare(cases: Sequence[Case]) -> dict[str, str]:
+    from tqdm import tqdm
+
+    from covocab.records.references import bleu_metric
+    from covocab.translation.encoded import encode
+
+    faults: dict[tuple[object, ...], str] = {}
+    failed = {}
+    for case in tqdm(cases, "Preparing", unit="case", leave=False, disable=None, delay=1):
+        bleu_metric(case.suite.target)
+        cut = case.tokenizer.code, case.auxiliary, case.variant_name
+        arm = *cut, case.regime.regime.label
+        if cut not in faults and arm not in faults:
+            try:
+                encode(case)
+            except CaseError as error:
+                faults[cut if str(error).startswith(str(case.tokenizer.path)) else arm] = str(error)
+        if fault := faults.get(cut) or faults.get(arm):
+            failed[case.name] = fault
+    return failed
+
+
+def train_and_score(case: Case, folder: CaseFolder, device: str, stop: Stop) -> Record:
+    from covocab.translation import run
+
+    return run.train_and_score(case, folder, device, stop)

@@ -1,0 +1,125 @@
+"""A suite file: what to run."""
+
+from collections.abc import Set
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from covocab.base.errors import unknown
+from covocab.base.schema import Count, Name, Typed, load_toml
+from covocab.base.suites import Seeds, distinct
+from covocab.corpora.spec import Corpus, with_languages
+from covocab.model.recipe import Recipe, preset, with_preset
+from covocab.records.overlap import MAX_VOCABULARY
+from covocab.records.translation import MAIN
+from covocab.vocabulary.sharing import RegimeEntry
+
+Preset = Annotated[Recipe, BeforeValidator(with_preset)]
+
+
+Regimes = Annotated[tuple[RegimeEntry, ...], AfterValidator(distinct)]
+
+
+class Auxiliary(Corpus):
+    """An auxiliary language's training text, and what else the suite says of the language."""
+
+    valid: Corpus | None = None
+    related: bool | None = None
+
+
+class Variant(Typed):
+    """A named change to the suite's settings."""
+
+    share: Annotated[float, Field(gt=0, le=1)] = 1.0
+    model: Preset | None = None
+    updates: Count | None = None
+    vocabulary_size: Annotated[int, Field(ge=1, le=MAX_VOCABULARY)] | None = None
+    regimes: Regimes | None = None
+    seeds: Seeds | None = None
+
+
+class TextEntry(Typed):
+    """Text for a tokenizer to learn from: `train`, an auxiliary's name, or a corpus of its own."""
+
+    role: str | None = None
+    corpus: Corpus | None = None
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return {"role": value} if isinstance(value, str) else {"corpus": value}
+
+
+TextEntries = Annotated[
+    tuple[TextEntry, ...],
+    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+    Field(min_length=1),
+]
+
+
+class Suite(Typed):
+    """docs/suites.md explains each key."""
+
+    kind: Literal["translation"] = "translation"
+    description: str = ""
+    source: Name
+    target: Name
+    model: Preset = Field(default_factory=lambda: preset("small"))
+    updates: Count | None = None
+    vocabulary_size: Annotated[int, Field(ge=1, le=MAX_VOCABULARY)] = 2000
+    character_coverage: Annotated[float, Field(ge=0.98, le=1)] = 1.0
+    target_vocabulary: Literal["tokenizer", "seen"] = "tokenizer"
+    tokenizers: Annotated[tuple[str, ...], AfterValidator(distinct)] = ("bpe",)
+    seeds: Seeds = (1, 2, 3)
+    regimes: Regimes = Field(default=("baseline", "joint", "disjoint"), validate_default=True)
+    train: Corpus
+    valid: Corpus
+    test: Corpus
+    auxiliary: dict[Name, Auxiliary] = Field(default_factory=dict)
+    tokenizer_text: dict[Name, TextEntries] = Field(default_factory=dict)
+    variants: dict[Name, Variant] = Field(default_factory=dict)
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        value, source, target = dict(value), value.get("source"), value.get("target")
+        for key, entry in value.items():
+            if key in ("train", "valid", "test"):
+                value[key] = with_languages(entry, source, target)
+            elif key in ("auxiliary", "tokenizer_text") and isinstance(entry, dict):
+                value[key] = {
+                    code: with_languages(own, source if code == target else code, target) for code, own in entry.items()
+                }
+        return value
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        languages = [self.source, self.target, *self.auxiliary]
+        if len({language.casefold() for language in languages}) < len(languages) or "train" in languages:
+            raise ValueError("the source, the target and each auxiliary need a language code of their own")
+        if MAIN in self.variants:
+            raise ValueError(f"variants: {MAIN!r} names the suite's own settings")
+        for corpus in filter(None, [self.valid, self.test, *(entry.valid for entry in self.auxiliary.values())]):
+            if any(part.weight != 1 for part in corpus.walk()):
+                raise ValueError("`weight` repeats training text; validation and test sets take none")
+        for language, entries in self.tokenizer_text.items():
+            if language not in languages:
+                raise ValueError(f"tokenizer_text: {unknown('language', language, languages)}")
+            roles = {self.source: ["train"], self.target: ["train", *self.auxiliary]}.get(language, [language])
+            for entry in entries:
+                if entry.role is not None and entry.role not in roles:
+                    raise ValueError(f"tokenizer_text.{language}: {unknown('corpus', entry.role, roles)}")
+        return self
+
+    def corpora(self, auxiliaries: Set[str | None]) -> list[Corpus]:
+        """Every corpus that the cases of these auxiliaries read."""
+        languages = [self.source, self.target, *(name for name in self.auxiliary if name in auxiliaries)]
+        entries = [entry for language in languages for entry in self.tokenizer_text.get(language, ())]
+        needed = [other for name, other in self.auxiliary.items() if name in {*languages, *(e.role for e in entries)}]
+        extra = [*(entry.corpus for entry in entries), *(other.valid for other in self.auxiliary.values())]
+        return [self.train, self.valid, self.test, *needed, *filter(None, extra)]
+
+
+def load_suite(path: Path) -> Suite:
+    return load_toml(Suite, path)

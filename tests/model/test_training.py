@@ -1,0 +1,109 @@
+import io
+from itertools import islice
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from toys import toy_model, toy_text
+
+from covocab.base.errors import CaseError
+from covocab.model.batches import by_length, training_batches
+from covocab.model.optimizer import Optimizer, orthogonalise, rate_factor
+from covocab.model.recipe import preset
+from covocab.model.training import Training
+
+
+def training(name="small", **changes):
+    settings = {"batch_tokens": 60, "updates": 12, "validate_every": 2, "dropout": 0.1, "warmup": 2} | changes
+    return Training(toy_model(name, **settings), toy_text(40), toy_text(40, seed=1), seed=5)
+
+
+def weights(model):
+    return torch.cat([parameter.detach().flatten() for parameter in model.parameters()])
+
+
+def by_weights(model):
+    return 1.0, weights(model).sum().item()
+
+
+@pytest.mark.parametrize("name", ["small", "base"])
+def test_a_saved_state_goes_on_exactly(name):
+    whole = training(name)
+    list(whole.run(by_weights))
+    first = training(name)
+    list(islice(first.run(by_weights), 5))
+    torch.save(first.state_dict(), saved := io.BytesIO())
+    second = training(name)
+    second.load_state_dict(torch.load(io.BytesIO(saved.getvalue()), weights_only=True))
+    list(second.run(by_weights))
+    assert torch.equal(weights(second.model), weights(whole.model)) and second.history.update == whole.history.update
+    assert torch.equal(weights(second.best), weights(whole.best))
+
+
+def test_patience_ends_a_run_and_the_best_checkpoint_is_kept():
+    run, merits, seen = training(updates=99, patience=2), iter([1, 3, 2, 3, 9]), []
+
+    def validate(model):
+        seen.append(weights(model))
+        return 1.0, next(merits)
+
+    list(run.run(validate))
+    assert (run.history.update, run.history.best_update) == (8, 4)
+    assert torch.equal(weights(run.best), seen[1])
+
+
+def test_the_average_follows_the_papers_rule():
+    run = training("base", learning_rate=0.1)
+    expected = weights(run.model)
+    for history in run.run(by_weights):
+        expected += max(1e-4, 9 / (history.update + 10)) * (weights(run.model) - expected)
+    torch.testing.assert_close(weights(run.average), expected)
+
+
+@pytest.mark.parametrize("name", ["small", "base"])
+def test_a_non_finite_gradient_changes_nothing(name):
+    model = toy_model(name, warmup=1)
+    optimizer, before = Optimizer(model), weights(model)
+    for bad, skipped in ((torch.nan, 1), (torch.inf, 1), (1.0, 0)):
+        for parameter in model.parameters():
+            parameter.grad = torch.ones_like(parameter)
+        model.encoder[0].expand.weight.grad[0, 0] = bad
+        assert optimizer.step(1) == skipped
+        assert torch.equal(weights(model), before) == bool(skipped) and weights(model).isfinite().all()
+
+
+def test_divergence_is_an_error():
+    with pytest.raises(CaseError, match="diverged"):
+        list(training().run(lambda model: (float("nan"), 0)))
+
+
+def test_the_base_schedule_is_the_papers():
+    for update in (1, 8000, 16_000, 64_000):
+        assert rate_factor(preset("base"), update) == pytest.approx(min(update / 16_000, (16_000 / update) ** 0.5))
+
+
+def test_the_linear_schedule_rises_to_its_peak_and_falls_in_equal_steps():
+    recipe = preset("small", warmup=2, updates=5)
+    assert [rate_factor(recipe, update) for update in range(1, 6)] == [0.5, 1, 0.75, 0.5, 0.25]
+
+
+@pytest.mark.parametrize("shape", [(2, 8, 20), (2, 20, 8)])
+def test_steps_on_the_gram_matrix_equal_plain_newton_schulz(shape):
+    x = torch.randn(shape, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
+    u, s, v = torch.linalg.svd(x, full_matrices=False)
+    s = s / (s**4).sum(1, keepdim=True) ** 0.25
+    for _ in range(3):
+        s = 3.4445 * s - 4.775 * s**3 + 2.0315 * s**5
+    torch.testing.assert_close(orthogonalise(x), u * s[:, None] @ v)
+
+
+@given(st.lists(st.integers(1, 30), min_size=1, max_size=50), st.integers(1, 90), st.integers(0, 70))
+def test_an_epoch_has_each_sentence_once_and_can_start_anywhere(lengths, tokens, done):
+    lengths = np.array(lengths)
+    epoch = list(islice(training_batches(lengths, tokens, 1), len(by_length(lengths, tokens))))
+    assert sorted(np.concatenate(epoch)) == list(range(len(lengths)))
+    assert all(lengths[batch].sum() <= tokens or len(batch) == 1 for batch in epoch)
+    later = next(islice(training_batches(lengths, tokens, 1), done, None))
+    assert later.tolist() == next(training_batches(lengths, tokens, 1, done)).tolist()

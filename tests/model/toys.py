@@ -1,0 +1,77 @@
+"""Small random models and batches, and the same Transformer in PyTorch's own plain modules."""
+
+import numpy as np
+import torch
+from torch import nn
+
+from covocab.base.ragged import Ragged
+from covocab.model.recipe import preset
+from covocab.model.transformer import Transformer
+
+CPU = torch.device("cpu")
+
+
+def toy_model(name="small", size=12, seed=0, **changes):
+    shape = {"width": 16, "feed_forward": 24, "layers": 2, "heads": 2, "dropout": 0, "embedding_std": 0.4}
+    model = Transformer(preset(name, **shape | changes), size, size)
+    model.initialise(seed, list(map(str, range(size))), list(map(str, range(size))))
+    generator = torch.Generator().manual_seed(seed)
+    with torch.no_grad():
+        for vector in (parameter for parameter in model.parameters() if parameter.ndim == 1):
+            vector += 0.2 * torch.randn(len(vector), generator=generator)
+    return model
+
+
+def use_cpu_forms(monkeypatch, used):
+    """Without them, a CPU takes the path of a GPU."""
+    for module in ("attention", "loss", "transformer", "search"):
+        monkeypatch.setattr(f"covocab.model.{module}.hand_tuned", lambda x: used)
+
+
+def toy_text(count, size=12, seed=0, longest=9):
+    rng = np.random.default_rng(seed)
+    return Ragged.of([[*rng.integers(2, size, rng.integers(0, longest)), 0] for _ in range(count)])
+
+
+def plain_log_probabilities(model, source, target):
+    """(target tokens, size) for one pair, with no packing, cache or hand-written gradient."""
+    recipe = model.recipe
+
+    def embed(vectors):
+        rates = 10_000 ** -(torch.arange(recipe.width // 2) / (recipe.width // 2 - 1))
+        angles = torch.arange(len(vectors))[:, None] * rates
+        return vectors * recipe.width**0.5 + torch.cat([angles.sin(), angles.cos()], 1)
+
+    def through(layer, x, memory=None):
+        kind = nn.TransformerEncoderLayer if memory is None else nn.TransformerDecoderLayer
+        plain = kind(
+            recipe.width,
+            recipe.heads,
+            recipe.feed_forward,
+            0,
+            layer_norm_eps=1e-6,
+            norm_first=recipe.norm == "pre",
+            bias=recipe.bias,
+        )
+        parts = {"self_attn.in_proj_": [layer.own_input], "self_attn.out_proj.": [layer.own_output]}
+        parts |= {"linear1.": [layer.expand], "linear2.": [layer.contract]}
+        parts |= {f"norm{place}.": [norm] for place, norm in enumerate(layer.norms, 1)}
+        if memory is not None:
+            parts["multihead_attn.in_proj_"] = [layer.cross_query, layer.cross_input]
+            parts["multihead_attn.out_proj."] = [layer.cross_output]
+        weights = {
+            prefix + name: torch.cat([getattr(module, name) for module in modules])
+            for prefix, modules in parts.items()
+            for name in ["weight", "bias"][: 1 + recipe.bias]
+        }
+        arguments = (x,) if memory is None else (x, memory, nn.Transformer.generate_square_subsequent_mask(len(x)))
+        return torch.func.functional_call(plain, weights, arguments, strict=True)
+
+    x = embed(model.source_embedding[source])
+    for layer in model.encoder:
+        x = through(layer, x)
+    memory = model.final_norms[0](x)
+    x = embed(torch.cat([torch.zeros(1, recipe.width), model.target_embedding[target[:-1]]]))
+    for layer in model.decoder:
+        x = through(layer, x, memory)
+    return nn.functional.linear(model.final_norms[1](x), model.output_weight, model.output_bias).log_softmax(1)
