@@ -14,7 +14,7 @@ from covocab.base.errors import InputError
 from covocab.corpora.reading import read_pairs
 from covocab.corpora.spec import Corpus, File
 from covocab.records.store import dump_records
-from covocab.transfer.cases import load_transfer_cases
+from covocab.runner.kinds import suite_kind
 from covocab.transfer.reading import read_file
 from covocab.transfer.suite import Task
 from covocab.vocabulary.submissions import read_submission
@@ -107,7 +107,7 @@ def fuzz(name, content, read, damage=damaged_bytes):
 @pytest.mark.parametrize("name", ["quick", "tatoeba", "regimes", "paper", "finetune"])
 def test_suites(name):
     def read(path):
-        return [case.name for case in load_transfer_cases(path)]
+        return [case.name for case in suite_kind(path).load_cases(path, [])]
 
     fuzz("suite.toml", (ROOT / "suites" / f"{name}.toml").read_bytes(), read, damaged_toml)
 

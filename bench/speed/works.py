@@ -14,7 +14,7 @@ from typing import Any
 
 import torch
 
-from covocab.base.storage import cache_folder
+from covocab.base.cache import cache_folder
 from covocab.model.device import precision
 from covocab.transfer.models import model_folder
 from covocab.translation.cases import load_cases

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from covocab.base.cache import cached
 from covocab.base.errors import InputError, unknown
-from covocab.base.storage import cached, file_hash
+from covocab.base.storage import file_hash
 from covocab.corpora.spec import Corpus
 
 

@@ -6,9 +6,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from covocab.base.cache import cache_folder, check_may_build
 from covocab.base.errors import InputError
 from covocab.base.files import MAX_LINE_BYTES, check_file, read_lines
-from covocab.base.storage import cache_folder, check_may_build, digest, file_hash, sha256, write_atomically
+from covocab.base.storage import digest, file_hash, sha256, write_atomically
 from covocab.corpora.spec import OPUS, File
 
 RETRIES = 2

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from covocab.base.storage import NotBuilt, only_cached
+from covocab.base.cache import NotBuilt, only_cached
 from covocab.corpora.download import fetch, is_here
 from covocab.corpora.spec import File
 

@@ -12,9 +12,10 @@ from pathlib import Path
 
 import regex
 
+from covocab.base.cache import cached
 from covocab.base.errors import InputError
 from covocab.base.files import read_lines
-from covocab.base.storage import cached, digest, sha256
+from covocab.base.storage import digest, sha256
 from covocab.corpora import datasets
 from covocab.corpora.download import checksum, file_identity
 from covocab.corpora.invented import invent

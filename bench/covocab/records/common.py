@@ -11,11 +11,14 @@ from covocab.base.schema import Model, Name
 from covocab.base.storage import digest
 
 FORMAT = 2
+PROTOCOL = 1
+"""Rises when a change of code moves scores, and no setting says so. It is part of every case's id."""
 
 Hash = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{24}$")]
 Label = Annotated[str, StringConstraints(min_length=1, max_length=255)]
 Natural = Annotated[int, Field(ge=0, lt=2**53)]
 Amount = Annotated[float, Field(ge=0)]
+Precision = Literal["float32", "bfloat16"]
 Percent = Annotated[float, Field(ge=0, le=100 + 1e-9)]
 
 
@@ -38,7 +41,7 @@ class Identified(Model):
 
 class Machine(Model):
     device: Label
-    precision: Literal["float32", "bfloat16"]
+    precision: Precision
     versions: dict[Name, Label]
 
 

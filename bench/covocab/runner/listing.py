@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from statistics import fmean
 from typing import Any
 
-from covocab.base.storage import NotBuilt, only_cached
+from covocab.base.cache import NotBuilt, only_cached
 from covocab.runner.run import Run
 from covocab.runner.slots import Slot
 from covocab.runner.slurm import Job, jobs

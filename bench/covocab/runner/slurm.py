@@ -12,9 +12,10 @@ from typing import Any
 
 from filelock import FileLock
 
+from covocab.base.cache import NotBuilt, cache_folder, only_cached
 from covocab.base.errors import InputError, Interrupted
 from covocab.base.interruption import Stop
-from covocab.base.storage import NotBuilt, cache_folder, digest, only_cached, write_atomically
+from covocab.base.storage import digest, write_atomically
 from covocab.runner.execution import execute
 from covocab.runner.run import Run
 from covocab.runner.workers import WORKER_ENVIRONMENT

@@ -9,9 +9,10 @@ from typing import ClassVar
 
 from covocab.base.errors import InputError
 from covocab.base.schema import load_toml
-from covocab.base.storage import PROTOCOL, digest
+from covocab.base.storage import digest
 from covocab.base.suites import MAX_CASES
 from covocab.corpora.datasets import origin
+from covocab.records.common import PROTOCOL
 from covocab.records.transfer import LanguageData, TransferDefinition, TransferSetting
 from covocab.transfer.splits import Split, load_splits
 from covocab.transfer.suite import Encoder, Task, TransferSuite

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from covocab.base.cache import cached
 from covocab.base.ragged import Ragged
-from covocab.base.storage import cached
 from covocab.model.device import precision
 from covocab.transfer.cases import Grid
 from covocab.transfer.encoding import Reader, reader

@@ -9,10 +9,11 @@ import numpy as np
 import torch
 from torch import nn
 
+from covocab.base.cache import cached
 from covocab.base.errors import CaseError, Interrupted
 from covocab.base.interruption import Stop
 from covocab.base.ragged import Ragged
-from covocab.base.storage import cached, write_atomically
+from covocab.base.storage import write_atomically
 from covocab.model.device import autocast, precision
 from covocab.records.transfer import percent
 from covocab.transfer.cases import TransferCase

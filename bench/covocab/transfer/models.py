@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from covocab.base.cache import cached
 from covocab.base.errors import InputError, first_line
-from covocab.base.storage import cached, write_atomically
+from covocab.base.storage import write_atomically
 from covocab.transfer.suite import Encoder
 
 

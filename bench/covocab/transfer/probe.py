@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from covocab.base.storage import cached
+from covocab.base.cache import cached
 from covocab.transfer.cases import TransferCase
 from covocab.transfer.features import Vectors, features
 

@@ -9,8 +9,9 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from covocab.base.cache import cached
 from covocab.base.errors import InputError
-from covocab.base.storage import cached, digest, sha256
+from covocab.base.storage import digest, sha256
 from covocab.corpora.datasets import origin
 from covocab.corpora.download import file_identity
 from covocab.transfer.reading import Sentence, read_dataset, read_file

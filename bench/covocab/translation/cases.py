@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import ClassVar
 
 from covocab.base.errors import InputError
-from covocab.base.storage import PROTOCOL
 from covocab.base.suites import MAX_CASES
 from covocab.corpora.selection import Selection
 from covocab.model.recipe import Recipe
+from covocab.records.common import PROTOCOL
 from covocab.records.translation import MAIN, AuxiliaryData, CorpusFacts, Data, Definition, RecordedRecipe, Setting
 from covocab.translation.roles import SuiteCorpora
 from covocab.translation.suite import Suite, Variant, load_suite

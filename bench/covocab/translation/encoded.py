@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from covocab.base.cache import cached
 from covocab.base.ragged import Ragged
-from covocab.base.storage import cached, digest
+from covocab.base.storage import digest
 from covocab.records.overlap import SPECIALS
 from covocab.records.translation import VocabularyFacts
 from covocab.translation.cases import Case

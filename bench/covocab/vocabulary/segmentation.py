@@ -13,9 +13,10 @@ from typing import Self
 
 import numpy as np
 
+from covocab.base.cache import cached
 from covocab.base.errors import CaseError
 from covocab.base.ragged import Ragged
-from covocab.base.storage import cached, digest
+from covocab.base.storage import digest
 from covocab.corpora.selection import Text
 from covocab.vocabulary.isolation import isolated, time_limit
 from covocab.vocabulary.submissions import Submission

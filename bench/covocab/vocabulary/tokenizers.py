@@ -9,9 +9,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
+from covocab.base.cache import cached
 from covocab.base.errors import InputError, first_line
 from covocab.base.files import MAX_LINE_BYTES
-from covocab.base.storage import cached
 from covocab.corpora.selection import Text
 from covocab.vocabulary.submissions import Submission
 

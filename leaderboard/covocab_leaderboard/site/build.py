@@ -9,8 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from covocab.base.cache import cached
 from covocab.base.errors import InputError
-from covocab.base.storage import bundled, cached
+from covocab.base.storage import bundled
 from covocab.records.common import Record
 from covocab.records.store import dump_records
 from covocab_leaderboard.checks import load

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from covocab.base.storage import cached, digest, sha256
+from covocab.base.cache import cached
+from covocab.base.storage import digest, sha256
 from covocab.records.store import dump_records
 from covocab_leaderboard.grids import Grid, overview
 from covocab_leaderboard.site import charts

@@ -10,7 +10,8 @@ from llvmlite.binding import get_host_cpu_name
 from numba.core.codegen import get_host_cpu_features
 from torch import Tensor
 
-from covocab.base.storage import cached, file_hash
+from covocab.base.cache import cached
+from covocab.base.storage import file_hash
 
 _LIBERTIES = {"reassoc", "contract", "nsz", "arcp"}  # any order of sums, but NaN and infinity keep their meaning
 
