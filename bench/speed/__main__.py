@@ -24,7 +24,7 @@ def main() -> None:
     for name in set(options.works) - WORKS.keys():
         parser.error(f"unknown work {name!r}")
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
-    machine, rows = describe(torch.device("cpu")).device, []
+    machine, rows = describe(torch.device("cpu"), "float32").device, []
     with TemporaryDirectory() as folder:
         harness = Harness(str(Path(options.peers).absolute()), Path(folder), options.long)
         write_data(harness.folder)

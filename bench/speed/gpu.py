@@ -17,7 +17,7 @@ import torch
 
 from covocab.base.ragged import Ragged
 from covocab.base.storage import write_atomically
-from covocab.model.device import choose_device, claim, describe, precision
+from covocab.model.device import choose_device, claim, describe
 from covocab.model.recipe import preset
 from covocab.model.training import Training
 from speed.gpu_checks import one_model, suites
@@ -40,7 +40,9 @@ def timings(device: torch.device, folder: Path, rehearse: bool) -> Iterator[Row]
         texts.append(text.ended(0))
         (folder / f"train.{side}").write_text("".join(" ".join(map(str, line)) + "\n" for line in text.tolist()))
         (folder / f"vocab.{side}").write_text("".join(f"{number}\n" for number in range(size)))
-    training = Training(seeded_model(preset("base", batch_tokens=tokens), sizes).to(device), texts[0], texts[1], 1)
+    training = Training(
+        seeded_model(preset("base", batch_tokens=tokens, precision="bfloat16"), sizes).to(device), texts[0], texts[1], 1
+    )
     updates, marks = training.run(lambda model: (0, 0)), []
     for count in (warm, timed):
         *_, history = islice(updates, count)
@@ -48,7 +50,7 @@ def timings(device: torch.device, folder: Path, rehearse: bool) -> Iterator[Row]
         marks.append((history.target_tokens, time.perf_counter()))
     rate = (marks[1][0] - marks[0][0]) / (marks[1][1] - marks[0][1])
     yield row("Training base", "the goal on an H100", 1, rate, 700_000, "tokens/s")
-    job: Row = {"task": "throughput", "preset": "base", "device": str(device), "precision": precision(device)}
+    job: Row = {"task": "throughput", "preset": "base", "device": str(device), "precision": "bfloat16"}
     job |= {"vocabulary": sizes[0], "target_vocabulary": sizes[1], "tokens": tokens, "warm": warm, "updates": timed}
     job |= {"attention": "sdpa", "dropout": 0.1, "smoothing": 0.1}
     for peer, compiled in {"transformers": False, "transformers, compiled": not rehearse}.items():
@@ -69,7 +71,7 @@ def main() -> None:
         folder, small = Path(name), options.rehearse
         for part in (one_model(device), suites(options.device, folder, small), timings(device, folder, small)):
             for found in part:
-                rows.append(found | {"machine": describe(device).device, "rehearsal": small})
+                rows.append(found | {"machine": describe(device, "bfloat16").device, "rehearsal": small})
                 write_atomically(Path("results/gpu.json"), json.dumps(rows, indent=1))
     sys.exit(not all(found.get("passes", True) for found in rows))
 

@@ -72,7 +72,7 @@ def _passes(
     for count in [20, 90] * 8:
         pair = source.take(chosen := rng.choice(len(source), count, replace=False)), target.take(chosen)
         plain, packed = layout.batch(*pair, CPU), layout.packed_batch(*pair, device, 32 * count)
-        with autocast(device):
+        with autocast(device, moved.recipe.precision):
             losses.append(agreement(flat([stepping.loss(moved, packed)]), flat([Stepping().loss(model, plain)])))
         slopes.append(agreement(flat(gradients(packed)), flat(Stepping().gradients(model)(plain))))
     yield check(f"Loss agrees, {name}", float(np.min(losses)), 0.99)

@@ -97,10 +97,10 @@ def score_systems(references: list[str], systems: list[list[str]]) -> dict[str, 
 def encode_sentences() -> dict[str, float]:
     grid = topics()
     own, sentences = reader(grid.encoder), grid.data("de")["test"].sentences
-    model = frozen(own, torch.device("cpu"))
+    model = frozen(own, torch.device("cpu"), grid.suite.precision)
     for _ in range(2):
         start = time.perf_counter()
-        list(own.in_batches(model, own.cut(sentences)))
+        list(own.in_batches(model, own.cut(sentences), grid.suite.precision))
     return {"rate": len(sentences) / (time.perf_counter() - start)}
 
 

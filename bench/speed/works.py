@@ -12,10 +12,7 @@ from statistics import fmean, median, median_low
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import torch
-
 from covocab.base.cache import cache_folder
-from covocab.model.device import precision
 from covocab.transfer.models import model_folder
 from covocab.translation.cases import load_cases
 from speed.data import topics, validation_chrf
@@ -169,7 +166,7 @@ def encoders(harness: Harness) -> Iterator[Row]:
     }
     (harness.folder / "topics.json").write_text(json.dumps(rows))
     job = {"model": str(model_folder(grid.encoder)), "layer": grid.encoder.layer, "cores": CORES}
-    job["precision"] = precision(torch.device("cpu"), large=True)
+    job["precision"] = grid.suite.precision
     rates = [harness.on_every_core(side, job | {"task": "encode"}, "rate") for side in ("covocab", "encoders") * 2]
     yield row("Encoding", "sentence-transformers", 1.2, max(rates[::2]), max(rates[1::2]), "sentences/s")
     seconds, report = _from_cold(Path(__file__).with_name("encoders.toml"))

@@ -25,14 +25,9 @@ def packed_training(name, stepping, **changes):
     return run
 
 
-@pytest.fixture
-def bfloat16(monkeypatch):
-    monkeypatch.setattr("covocab.model.device.precision", lambda *arguments: "bfloat16")
-
-
-def test_one_graph_serves_a_whole_epoch_and_a_suites_other_cases(bfloat16):
+def test_one_graph_serves_a_whole_epoch_and_a_suites_other_cases():
     counter, epoch = CompileCounterWithBackend("aot_eager"), len(by_length(TARGET.lengths, 256))
-    run = packed_training("base", Stepping(True, counter), dropout=0.1)
+    run = packed_training("base", Stepping(True, counter), dropout=0.1, precision="bfloat16")
     list(islice(run.run(None), epoch))
     other = Transformer(run.recipe, 40, 12)
     other.initialise(2, list(map(str, range(40))), list(map(str, range(12))))
@@ -74,7 +69,7 @@ def test_the_step_keeps_every_tensor_on_the_models_device():
 
 
 @pytest.mark.parametrize("name", ["small", "base"])
-def test_a_step_never_reads_a_value_back_from_the_device(name, bfloat16):
+def test_a_step_never_reads_a_value_back_from_the_device(name):
     class Watch(TorchDispatchMode):
         def __torch_dispatch__(self, function, types, arguments=(), keywords=None):
             used.add(function.__name__.split(".")[0])

@@ -53,7 +53,7 @@ def test_long_outputs_outgrow_the_cache_and_are_the_same_in_every_form(monkeypat
     assert expected[0] == plain_beam(model, source.tolist()[0], 4, 25, [0]) and {*map(len, expected)} == {25}
     use_cpu_forms(monkeypatch, False)
     assert translate(model, source, 4, [0], limits) == expected
-    monkeypatch.setattr("covocab.model.device.precision", lambda *arguments: "bfloat16")
+    model.recipe = model.recipe.model_copy(update={"precision": "bfloat16"})
     assert np.mean(np.array(translate(model, source, 4, [0], limits))[:, 0] == np.array(expected)[:, 0]) > 0.7
 
 

@@ -59,6 +59,7 @@ def test_an_id_ignores_names_places_other_cases_and_how_files_were_saved():
 
 def test_an_id_follows_settings_and_content():
     first, longer = ids(write_suite()), ids(write_suite(updates="21"))
+    assert not set(first.values()) & set(ids(write_suite(precision='"bfloat16"')).values())
     Path("talk.sv").write_text("changed " + Path("talk.sv").read_text())
     changed = ids(write_suite())
     assert not set(first.values()) & set(longer.values())

@@ -9,7 +9,6 @@ import torch
 from covocab.base.errors import CaseError, Interrupted
 from covocab.base.interruption import Stop
 from covocab.base.storage import write_atomically
-from covocab.model.device import precision
 from covocab.model.training import Training, Validate
 from covocab.records.folder import CaseFolder
 
@@ -19,7 +18,7 @@ SECONDS = 30
 
 def train(training: Training, validate: Validate, folder: CaseFolder, encoded: str, stop: Stop) -> None:
     """Run `training` to its end, from the folder's checkpoint if it has one. encoded: the hash of the data."""
-    conditions = f"{training.device.type} in {precision(training.device)}, on the data {encoded}"
+    conditions = f"{training.device.type}, on the data {encoded}"
     if folder.checkpoint.exists():
         state = torch.load(folder.checkpoint, map_location="cpu", weights_only=True)
         if state["conditions"] != conditions:

@@ -1,17 +1,17 @@
-"""Choose a device and its precision, and describe them for a record."""
+"""Choose a device, and describe it for a record."""
 
 import os
 import platform
 import re
 from functools import cache
 from importlib.metadata import version
-from typing import Any, Literal
+from typing import Any
 
 import torch
 
 from covocab import __version__
 from covocab.base.errors import InputError
-from covocab.records.common import Machine
+from covocab.records.common import Machine, Precision
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -27,17 +27,8 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device("cuda", index)
 
 
-def precision(device: torch.device, large: bool = False) -> Literal["float32", "bfloat16"]:
-    """bfloat16 on a GPU that has it in hardware; on such a CPU only for `large` models, where it halves the time."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = large and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return "bfloat16" if native else "float32"
-
-
-def autocast(device: torch.device, large: bool = False) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, enabled=precision(device, large) == "bfloat16")
+def autocast(device: torch.device, precision: Precision) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=precision == "bfloat16")
 
 
 def claim(device: torch.device) -> None:
@@ -77,7 +68,7 @@ def compiles_kernels(device: torch.device) -> bool:
 
 
 @cache
-def describe(device: torch.device, encoder: bool = False) -> Machine:
+def describe(device: torch.device, precision: Precision, encoder: bool = False) -> Machine:
     packages = ["torch", *(["transformers"] if encoder else ["sentencepiece", "sacrebleu", "numpy"])]
     if device.type == "cuda":
         name = torch.cuda.get_device_name(device)
@@ -87,4 +78,4 @@ def describe(device: torch.device, encoder: bool = False) -> Machine:
         packages += [] if encoder else ["numba"]
     versions = {package: version(package) for package in packages}
     versions |= {"covocab": __version__, "python": platform.python_version()}
-    return Machine(device=name, precision=precision(device, encoder), versions=versions)
+    return Machine(device=name, precision=precision, versions=versions)

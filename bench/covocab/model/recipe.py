@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from covocab.base.errors import unknown
 from covocab.base.schema import Count, Positive, Typed
+from covocab.records.common import Precision
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 
@@ -34,6 +35,7 @@ _SMALL: dict[str, Any] = {
     "patience": 5,
     "select_by": "bpc",
     "beam": 4,
+    "precision": "float32",
 }
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -64,6 +66,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "patience": 5,
         "select_by": "piece-chrf",
         "beam": 4,
+        "precision": "float32",
     },
 }
 
@@ -95,6 +98,7 @@ class Recipe(Typed):
     patience: Count
     select_by: Literal["bpc", "piece-chrf"]
     beam: Annotated[int, Field(ge=1, le=64)]
+    precision: Precision
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:

@@ -38,7 +38,7 @@ def translate(
     results: list[list[int]] = [[] for _ in range(len(source))]
     on_cpu = max(4000, 2**23 // (model.recipe.width * model.recipe.layers))  # bounds the cache of keys and values
     for sentences in by_length(source.lengths, (min(on_cpu, 32_000) if device.type == "cpu" else 64_000) // beam):
-        with autocast(device):
+        with autocast(device, model.recipe.precision):
             found = _search(model, source.take(sentences), beam, banned, layout.send(limits[sentences], device))
         for sentence, tokens in zip(sentences, found, strict=True):
             results[sentence] = tokens

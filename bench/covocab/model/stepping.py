@@ -65,7 +65,7 @@ class Stepping:
         parameters = list(model.parameters())
 
         def plainly(batch: Batch) -> tuple[Tensor, ...]:
-            with autocast(batch.weights.device):
+            with autocast(batch.weights.device, model.recipe.precision):
                 loss = self.loss(model, batch)
             return torch.autograd.grad(
                 loss / batch.weights.sum() if model.recipe.gradient == "mean" else loss, parameters

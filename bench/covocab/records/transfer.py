@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from covocab.base.schema import Model, Name
-from covocab.records.common import Amount, Hash, Identified, Label, Natural, Percent, Record
+from covocab.records.common import Amount, Hash, Identified, Label, Natural, Percent, Precision, Record
 from covocab.records.metrics import BLOCKS
 
 TaskType = Literal["classification", "tagging", "entities"]
@@ -24,6 +24,7 @@ class TransferSetting(Model):
     parallel: bool
     mode: Mode
     recipe: dict[Name, float]
+    precision: Precision | None = None  # None: the device chose it, and `machine` tells
 
 
 class LanguageData(Model):

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StringConstraints
 
 from covocab.base.schema import Model, Name, Parameters
-from covocab.records.common import Amount, Hash, Identified, Label, Natural, Percent, Record
+from covocab.records.common import Amount, Hash, Identified, Label, Natural, Percent, Precision, Record
 from covocab.records.metrics import BLOCKS, METRICS, Blocks, Scores, block_scores
 from covocab.records.overlap import Overlap, members
 
@@ -45,6 +45,7 @@ class RecordedRecipe(Model):
     patience: Natural
     select_by: Name
     beam: Natural
+    precision: Precision | None = None  # None: the device chose it, and `machine` tells
 
 
 class Data(Model):

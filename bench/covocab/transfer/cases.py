@@ -56,6 +56,7 @@ class Grid:
             parallel=self.task.parallel,
             mode=self.suite.mode,
             recipe=self.suite.recipe,
+            precision=self.suite.precision,
         )
 
     def data(self, language: str) -> dict[str, Split]:

@@ -13,6 +13,7 @@ from covocab.base.errors import InputError
 from covocab.base.ragged import Ints, Ragged
 from covocab.model.batches import by_length
 from covocab.model.device import autocast
+from covocab.records.common import Precision
 from covocab.transfer.models import model_folder
 from covocab.transfer.reading import Sentence
 from covocab.transfer.suite import Encoder
@@ -111,12 +112,12 @@ class Reader:
         states: Tensor = model(input_ids=inputs, attention_mask=mask).last_hidden_state.flatten(0, 1)[cells].float()
         return states.new_zeros(counts.sum(), states.shape[1]).index_add(0, rows, states) / rows.bincount()[:, None]
 
-    def in_batches(self, model: Any, pieces: Pieces) -> Iterator[tuple[Ints, Tensor]]:
+    def in_batches(self, model: Any, pieces: Pieces, precision: Precision) -> Iterator[tuple[Ints, Tensor]]:
         """For sentences of like length at a time: their units' numbers, and those units' vectors."""
         counts = pieces.unit_counts
         numbers = Ragged.from_lengths(np.arange(counts.sum(), dtype=np.int32), counts)
         for chosen in by_length(pieces.sentences.lengths, 1024 if model.device.type == "cpu" else 16_384):
-            with torch.inference_mode(), autocast(model.device, large=True):
+            with torch.inference_mode(), autocast(model.device, precision):
                 vectors = self.unit_vectors(model, pieces.take(chosen))
             yield numbers.take(chosen).ids.astype(np.int64), vectors
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from covocab.base.cache import cached
 from covocab.base.ragged import Ragged
-from covocab.model.device import precision
+from covocab.records.common import Precision
 from covocab.transfer.cases import Grid
 from covocab.transfer.encoding import Reader, reader
 from covocab.transfer.splits import Split
@@ -51,9 +51,9 @@ class Features:
 
 
 @lru_cache(maxsize=1)
-def frozen(own: Reader, device: torch.device) -> Any:
+def frozen(own: Reader, device: torch.device, precision: Precision) -> Any:
     model = own.load(device, whole=False).eval()
-    for module in model.modules() if precision(device, large=True) == "bfloat16" else ():
+    for module in model.modules() if precision == "bfloat16" else ():
         if isinstance(module, torch.nn.Linear):
             module.bfloat16()  # or autocast would convert the weights for every batch
     return model
@@ -61,13 +61,13 @@ def frozen(own: Reader, device: torch.device) -> Any:
 
 @lru_cache(maxsize=128)
 def features(grid: Grid, language: str, name: str, device: torch.device) -> Features:
-    split = grid.data(language)[name]
+    split, precision = grid.data(language)[name], grid.suite.precision
 
     def make(folder: Path) -> None:
         own = reader(grid.encoder)
-        model, pieces = frozen(own, device), own.cut(split.sentences)
+        model, pieces = frozen(own, device, precision), own.cut(split.sentences)
         units = np.empty((len(split.labels), model.config.hidden_size), np.float32)
-        for numbers, vectors in own.in_batches(model, pieces):
+        for numbers, vectors in own.in_batches(model, pieces, precision):
             units[numbers] = vectors.cpu().numpy()
         firsts, sizes = pieces.first_units, np.bincount(pieces.owners).astype(np.float32)[:, None]
         np.save(folder / "sentences.npy", np.add.reduceat(units * sizes, firsts) / np.add.reduceat(sizes, firsts))
@@ -75,5 +75,5 @@ def features(grid: Grid, language: str, name: str, device: torch.device) -> Feat
         pieces.sentences.save(folder / "pieces")
         (folder / "unknown").write_text(str(own.unknown))
 
-    key = grid.setting.model, grid.setting.layer, split.fingerprint, precision(device, large=True)
+    key = grid.setting.model, grid.setting.layer, split.fingerprint, precision
     return Features(language, split, cached("features", key, make))

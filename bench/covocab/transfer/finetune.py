@@ -14,7 +14,8 @@ from covocab.base.errors import CaseError, Interrupted
 from covocab.base.interruption import Stop
 from covocab.base.ragged import Ragged
 from covocab.base.storage import write_atomically
-from covocab.model.device import autocast, precision
+from covocab.model.device import autocast
+from covocab.records.common import Precision
 from covocab.records.transfer import percent
 from covocab.transfer.cases import TransferCase
 from covocab.transfer.encoding import Pieces, Reader, reader
@@ -26,12 +27,7 @@ def predict(case: TransferCase, names: list[str], labels: list[int], device: tor
     from filelock import FileLock
 
     grid, own = case.grid, case.definition
-    key = (
-        own.setting.model_dump(exclude={"layer", "parallel"}),
-        own.source.content,
-        case.seed,
-        precision(device, large=True),
-    )
+    key = (own.setting.model_dump(exclude={"layer", "parallel"}), own.source.content, case.seed)
     folder: Path = cached("finetuned", key, lambda folder: None)
     tests = {grid.data(code)["test"].fingerprint: grid.data(code)["test"] for code in grid.task.chosen("test")}
     wanted = folder / grid.data(case.target)["test"].fingerprint
@@ -45,16 +41,16 @@ def predict(case: TransferCase, names: list[str], labels: list[int], device: tor
 
 
 class Tagger(nn.Module):
-    def __init__(self, own: Reader, classes: int, device: torch.device) -> None:
+    def __init__(self, own: Reader, classes: int, device: torch.device, precision: Precision) -> None:
         super().__init__()
-        self.reader = own
+        self.reader, self.precision = own, precision
         self.encoder: Any = own.load(device, whole=True)
         self.head = nn.Linear(self.encoder.config.hidden_size, classes)
 
     @torch.inference_mode()
     def label(self, pieces: Pieces) -> list[int]:
         answers = np.empty(pieces.unit_counts.sum(), np.int64)
-        for numbers, vectors in self.reader.in_batches(self.eval().encoder, pieces):
+        for numbers, vectors in self.reader.in_batches(self.eval().encoder, pieces, self.precision):
             answers[numbers] = self.head(vectors).argmax(1).cpu().numpy()
         return list(answers.tolist())
 
@@ -63,7 +59,7 @@ def _trained(case: TransferCase, names: list[str], labels: list[int], device: to
     """AdamW with a tenth of warm-up and linear decay. The source's validation set picks the epoch."""
     suite, data = case.grid.suite, case.grid.data(case.source)
     torch.manual_seed(case.seed)
-    tagger = Tagger(reader(case.grid.encoder), len(names), device).to(device)
+    tagger = Tagger(reader(case.grid.encoder), len(names), device, suite.precision).to(device)
     train, valid = (tagger.reader.cut(data[name].sentences) for name in ("train", "valid"))
     gold = Ragged.from_lengths(np.array(labels, np.int32), train.unit_counts)
     per_epoch = math.ceil(len(gold) / suite.batch_size)
@@ -78,7 +74,7 @@ def _trained(case: TransferCase, names: list[str], labels: list[int], device: to
         for chosen in np.array_split(np.random.RandomState([case.seed, epoch]).permutation(len(gold)), per_epoch):
             if stop.requested:
                 raise Interrupted
-            with autocast(device, large=True):
+            with autocast(device, suite.precision):
                 logits = tagger.head(tagger.reader.unit_vectors(tagger.encoder, train.take(chosen)))
             loss = nn.functional.cross_entropy(
                 logits.float(), torch.from_numpy(gold.take(chosen).ids).to(device).long()

@@ -79,7 +79,7 @@ def train_and_score(case: TransferCase, device_name: str, stop: Stop) -> Transfe
             "predictors": predictors,
             "lower": [name for name, predictor in grid.predictors.items() if predictor.lower],
             "seconds": round(time.perf_counter() - start, 2),
-            "machine": describe(device, encoder=True),
+            "machine": describe(device, grid.suite.precision, encoder=True),
             "date": datetime.date.today(),
         }
     )

@@ -12,6 +12,7 @@ from covocab.base.languages import canonical
 from covocab.base.schema import Commit, Count, HubName, Name, Positive, Typed
 from covocab.base.suites import Seeds
 from covocab.corpora.spec import File, located, pinned_or_local
+from covocab.records.common import Precision
 from covocab.records.transfer import Mode, TaskType
 
 SPLITS = ("train", "valid", "test")
@@ -132,6 +133,7 @@ class TransferSuite(Typed):
     description: str = ""
     mode: Mode = "probe"
     seeds: Seeds = (1,)
+    precision: Precision = "float32"
     penalty: Positive = 0.01
     epochs: Count = 5
     learning_rate: Positive = 5e-5

@@ -51,7 +51,8 @@ class Case:
     @property
     def recipe(self) -> Recipe:
         recipe = self.variant.model or self.suite.model
-        return recipe.model_copy(update={"updates": self.variant.updates or self.suite.updates or recipe.updates})
+        updates = self.variant.updates or self.suite.updates or recipe.updates
+        return recipe.model_copy(update={"updates": updates, "precision": self.suite.precision or recipe.precision})
 
     @cached_property
     def definition(self) -> Definition:

@@ -31,7 +31,7 @@ def sentence_bits(model: Transformer, source: Ragged, target: Ragged) -> Floats:
     for sentences in by_length(np.maximum(source.lengths, target.lengths), tokens):
         references = target.take(sentences)
         batch = layout.batch(source.take(sentences), references, device)
-        with autocast(device):
+        with autocast(device, model.recipe.precision):
             chunks = zip(model(batch).split(chunk), batch.target.ids[:, None].split(chunk), strict=True)
             nats = -torch.cat([model.log_probabilities(states).gather(1, ids) for states, ids in chunks])
         bits[sentences] = np.bincount(references.owners, nats[: len(references.ids), 0].cpu().numpy()) / math.log(2)

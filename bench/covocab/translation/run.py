@@ -58,7 +58,7 @@ def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop
             "signatures": test.references.signatures,
             "blocks": evaluation.blocks,
             "training": _training_facts(training, time.perf_counter() - start),
-            "machine": describe(device),
+            "machine": describe(device, case.recipe.precision),
             "date": datetime.date.today(),
         }
     )

@@ -11,6 +11,7 @@ from covocab.base.schema import Count, Name, Typed, load_toml
 from covocab.base.suites import Seeds, distinct
 from covocab.corpora.spec import Corpus, with_languages
 from covocab.model.recipe import Recipe, preset, with_preset
+from covocab.records.common import Precision
 from covocab.records.overlap import MAX_VOCABULARY
 from covocab.records.translation import MAIN
 from covocab.vocabulary.sharing import RegimeEntry
@@ -66,6 +67,7 @@ class Suite(Typed):
     target: Name
     model: Preset = Field(default_factory=lambda: preset("small"))
     updates: Count | None = None
+    precision: Precision | None = None
     vocabulary_size: Annotated[int, Field(ge=1, le=MAX_VOCABULARY)] = 2000
     character_coverage: Annotated[float, Field(ge=0.98, le=1)] = 1.0
     target_vocabulary: Literal["tokenizer", "seen"] = "tokenizer"
