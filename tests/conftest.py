@@ -24,7 +24,7 @@ def shared_cache(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("covocab_leaderboard.site.build.published_folders", lambda: [Path("leaderboard/records")])
+    monkeypatch.setattr("covocab_leaderboard.publishing.published_folders", lambda: [Path("leaderboard/records")])
 
 
 @pytest.fixture

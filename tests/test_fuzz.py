@@ -18,15 +18,15 @@ from covocab.runner.kinds import suite_kind
 from covocab.transfer.reading import read_file
 from covocab.transfer.suite import Task
 from covocab.vocabulary.submissions import read_submission
-from covocab_leaderboard import formats
-from covocab_leaderboard.checks import check
-from covocab_leaderboard.correlation import Correlation
-from covocab_leaderboard.measurements import read_measurements
-from covocab_leaderboard.saved import load_saved, save
+from covocab_leaderboard.correlation.reading import read_measurements
+from covocab_leaderboard.correlation.saved import load_saved, save
+from covocab_leaderboard.correlation.tables import Correlation
+from covocab_leaderboard.publishing import check
+from covocab_leaderboard.render import formats
+from covocab_leaderboard.report import summary
 from covocab_leaderboard.site.board import make_boards
 from covocab_leaderboard.site.front import front_page
 from covocab_leaderboard.site.suite_page import records_page, suite_page
-from covocab_leaderboard.summary import summary
 from support import ROOT, made_up, made_up_pair
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(escape sequence|literal)")

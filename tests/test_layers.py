@@ -19,6 +19,13 @@ LAYERS = {
         {"cli"},
         {"__main__"},
     ],
+    "covocab_leaderboard": [
+        {"grouping", "render", "stats"},
+        {"correlation"},
+        {"experiments", "transfer"},
+        {"report", "publishing"},
+        {"site"},
+    ],
 }
 """Lowest first. A part imports only from itself and from the layers before its own."""
 FOLDERS = {"covocab": ROOT / "bench/covocab", "covocab_leaderboard": ROOT / "leaderboard/covocab_leaderboard"}

@@ -2,13 +2,16 @@ import csv
 import io
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from covocab.records.metrics import METRICS
 from covocab.records.store import read_records, write_records
 from covocab_leaderboard.site.board import make_boards
 from covocab_leaderboard.site.front import answer
+from covocab_leaderboard.site.suite_page import suite_page
 from support import ROOT, made_up, made_up_pair
 
 
@@ -121,3 +124,17 @@ def test_a_predictor_never_takes_the_place_of_a_score(report, name):
     named = report([record.model_copy(update={"predictors": {name: 7.0}}) for record in records])["transfers"]
     for before, after in zip(plain, named, strict=True):
         assert after.pop(f"{name} (predictor)") == 7 and after.items() <= before.items()
+
+
+def test_a_metric_that_was_added_later_is_shown_for_the_records_that_have_it(report, monkeypatch):
+    def with_length(record):
+        fields = {name: getattr(record, name) for name in ("scores", "validation", "blocks")}
+        return record.model_copy(update={name: old | {"length": old["bpc"]} for name, old in fields.items()})
+
+    monkeypatch.setitem(METRICS, "length", replace(METRICS["bpc"], title="Length"))
+    records = [made_up("baseline", seed) for seed in (1, 2)] + made_up_pair(auxiliary="fi")
+    records += map(with_length, made_up_pair())
+    found = report(records)
+    assert [row["auxiliary"] for row in found["deltas"] if row["metric"] == "length"] == ["sv"]
+    assert len(in_bpc(found["deltas"])) == 2 and "Length ↓" in report(records, "table")
+    assert "The same in Length" in "".join(suite_page(make_boards(records)[0], {})._blocks)

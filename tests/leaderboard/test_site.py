@@ -9,12 +9,12 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from covocab.records.store import write_records
-from covocab_leaderboard.correlation import Correlation
-from covocab_leaderboard.measurements import Measurements
-from covocab_leaderboard.saved import save
+from covocab_leaderboard.correlation.measurements import Measurements
+from covocab_leaderboard.correlation.saved import save
+from covocab_leaderboard.correlation.tables import Correlation
 from covocab_leaderboard.site.board import slug
 from covocab_leaderboard.site.paper import FIGURES
-from support import ROOT, made_up, made_up_pair, run_here, shared, write_suite
+from support import ROOT, made_up, made_up_pair, run_here, write_suite
 
 AWKWARD = ["<unk>", "a|b", "__x__", "=1+1", "50%_x", "</script><script>alert(1)</script>", "{{x}}"]
 SUITE = "<script>alert(2)</script> *a*|b"
@@ -132,7 +132,7 @@ def test_building_never_removes_a_users_files(cli):
 
 
 def test_the_papers_figures_are_the_published_ones():
-    with shared("reference/published/vocabulary_overlap_paper.csv").open() as stream:
+    with (ROOT / "tests/data/paper-figures.csv").open() as stream:
         rows = list(csv.DictReader(stream))
     theirs = ["bleu_mean", "bleu_sd", "chrf_mean", "chrf_sd", "source_vocab_size", "overlap_tokens"]
     ours = ["bleu", "bleu_sd", "chrf", "chrf_sd", "merged", "overlap"]

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from covocab_leaderboard import stats
-from covocab_leaderboard.comparisons import deltas
-from covocab_leaderboard.studies import studies
-from support import made_up, shared
+from covocab_leaderboard.experiments.comparisons import deltas
+from covocab_leaderboard.experiments.studies import studies
+from support import ROOT, made_up
 
 _NAMES = {"rho": "statistic", "r": "statistic", "delta": "statistic", "estimate": "statistic", "p": "pvalue"}
 
@@ -29,7 +29,7 @@ def compares(a, b, h, n, expected):
 
 @pytest.fixture(scope="module")
 def from_r():
-    return json.loads(shared("reference/statistics.json").read_text())
+    return json.loads((ROOT / "tests/data/statistics-from-r.json").read_text())
 
 
 @pytest.mark.parametrize("number", range(10))
@@ -41,9 +41,9 @@ def test_every_statistic_agrees_with_r(from_r, number):
         agrees(stats.partial_spearman(x1, y, held) if held else stats.spearman(x1, y), expected[name])
     correlations = (stats.spearman(*two).statistic for two in ((y, x1), (y, x2), (x1, x2)))
     compares(*correlations, len(y), expected["overlapping"])
-    arms = [(1, given["joint"]), (-1, given["disjoint"])]
-    agrees(stats.combine(arms), expected["welch"])
-    agrees(stats.combine(arms, given["sentence_se"] ** 2), expected["combined"])
+    terms = [(1, given["joint"]), (-1, given["disjoint"])]
+    agrees(stats.combine(terms), expected["welch"])
+    agrees(stats.combine(terms, given["sentence_se"] ** 2), expected["combined"])
     assert stats.holm(given["p_values"]) == pytest.approx(expected["holm"], rel=1e-7)
     if expected["language_jackknife"]:
         pairs = stats.LanguagePairs(given["table"]["source"], given["table"]["target"])
@@ -55,7 +55,7 @@ def test_every_statistic_agrees_with_r(from_r, number):
 
 
 def test_published_comparisons_of_correlations(from_r):
-    for example in (one for one in from_r["published"] if "williams_t" in one["expected"]):
+    for example in from_r["published"]:
         compares(*(example["input"][key] for key in ("r_jk", "r_jh", "r_kh", "n")), example["expected"])
 
 
@@ -104,11 +104,11 @@ def test_the_default_tests_keep_their_error_rate_on_dependent_pairs_and_the_text
     assert max(permuted, difference, partial) <= 0.09 and textbook > 3 * 0.05
 
 
-@pytest.mark.parametrize(("seed_sd", "run_sd", "arm_sd"), [(0.04, 0.015, 0.01), (0.01, 0.02, 0.04)])
-def test_the_deltas_interval_covers_new_seeds_and_new_sentences(seed_sd, run_sd, arm_sd):
+@pytest.mark.parametrize(("seed_sd", "run_sd", "effect_sd"), [(0.04, 0.015, 0.01), (0.01, 0.02, 0.04)])
+def test_the_deltas_interval_covers_new_seeds_and_new_sentences(seed_sd, run_sd, effect_sd):
     rng, covered, seeds_alone = np.random.default_rng(0), [], []
     for _ in range(200):
-        difficulty, effect = 5 + rng.normal(0, 0.3, 50), -0.1 + rng.normal(0, arm_sd * 50**0.5, 50)
+        difficulty, effect = 5 + rng.normal(0, 0.3, 50), -0.1 + rng.normal(0, effect_sd * 50**0.5, 50)
         records = [
             made_up(regime, seed, difficulty + shift + rng.normal(0, seed_sd) + rng.normal(0, run_sd * 50**0.5, 50))
             for regime, shift in (("joint", effect), ("disjoint", 0))
@@ -118,4 +118,4 @@ def test_the_deltas_interval_covers_new_seeds_and_new_sentences(seed_sd, run_sd,
         for tally, result in ((covered, delta.estimate("bpc")), (seeds_alone, delta.estimate("bpc", validation=True))):
             tally.append(result.low < -0.1 < result.high)
     assert 0.92 <= np.mean(covered) < 1
-    assert arm_sd < seed_sd or np.mean(seeds_alone) < 0.85
+    assert effect_sd < seed_sd or np.mean(seeds_alone) < 0.85

@@ -12,8 +12,7 @@ from covocab.translation.encoded import encode
 from covocab.vocabulary import regimes
 from covocab.vocabulary.lexical import Language
 from covocab.vocabulary.segmentation import Segmented
-from covocab_leaderboard.report import reports
-from covocab_leaderboard.studies import studies
+from covocab_leaderboard.experiments.report import Report
 from support import ROOT, run_here, sentences, write_suite
 
 REFERENCE, OTHER = lexicon("de"), lexicon("sv", 0.4, 0.3)
@@ -95,7 +94,7 @@ def test_a_users_regime_is_one_function():
 
 def test_quick_finds_the_related_auxiliary_and_not_the_other():
     names = [f"{a}-{r}-seed{seed}" for a in ("svelic", "kirrin") for r in ("joint", "disjoint") for seed in (1, 2, 3)]
-    (report,) = reports(studies(run_here("quick", only=names).values()))
+    report = Report(list(run_here("quick", only=names).values()))
     deltas = {row["auxiliary"]: row for row in report.deltas["bpc"].data}
     assert deltas["svelic"]["high"] < 0
     assert deltas["kirrin"]["low"] < 0 < deltas["kirrin"]["high"]

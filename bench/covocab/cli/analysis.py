@@ -22,7 +22,7 @@ def overlap(
     """Count the tokens that two or three texts share, as the paper does."""
     from covocab.vocabulary.comparison import compare_files
     from covocab.vocabulary.submissions import find_tokenizer
-    from covocab_leaderboard.overlap import overlap_tables
+    from covocab_leaderboard.experiments.overlap import overlap_tables
 
     if len(files) not in (2, 3):
         raise InputError(f"overlap takes two or three files, not {len(files)}.")
@@ -51,9 +51,10 @@ def correlate(
     form: Formats = Format.table,
 ) -> None:
     """Test which columns of your own table predict its score."""
-    from covocab_leaderboard import saved
-    from covocab_leaderboard.correlation import Correlation, directions
-    from covocab_leaderboard.measurements import read_measurements
+    from covocab_leaderboard.correlation import saved
+    from covocab_leaderboard.correlation.directions import directions
+    from covocab_leaderboard.correlation.reading import read_measurements
+    from covocab_leaderboard.correlation.tables import Correlation
 
     def names(listed: str) -> list[str]:
         return list(dict.fromkeys(name.strip() for name in listed.split(",") if name.strip()))

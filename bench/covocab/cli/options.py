@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from covocab_leaderboard.table import Table
+    from covocab_leaderboard.render.table import Table
 
 
 class Format(StrEnum):
@@ -38,7 +38,7 @@ def say(message: str) -> None:
 
 
 def show(tables: Sequence["Table"], form: Format, data: object = None) -> None:
-    from covocab_leaderboard import formats
+    from covocab_leaderboard.render import formats
 
     if form is Format.json:
         sys.stdout.write(formats.as_json(formats.as_data(tables) if data is None else data))

@@ -20,9 +20,9 @@ def report(
     ] = False,
 ) -> None:
     """Print scores, deltas and other comparisons from records."""
-    from covocab_leaderboard.checks import load
-    from covocab_leaderboard.formats import as_data
-    from covocab_leaderboard.summary import summary
+    from covocab_leaderboard.publishing import load
+    from covocab_leaderboard.render.formats import as_data
+    from covocab_leaderboard.report import summary
 
     records = load(folders or [RESULTS]).valid()
     if not records:
@@ -56,12 +56,12 @@ def check(
     suite: Annotated[str, Option(help="The suite on whose text and budget a tokenizer is tried.")] = "quick",
 ) -> None:
     """Validate a suite, a tokenizer or records, without training."""
-    from covocab_leaderboard import checks
+    from covocab_leaderboard import publishing
 
     if not (Path(path).is_dir() or path.lower().endswith(".jsonl")):
         print(_check_suite_or_tokenizer(path, suite))
         return
-    findings = checks.check([Path(path)])
+    findings = publishing.check([Path(path)])
     for flag in findings.flags:
         say(f"warning: {flag}")
     print(f"{len(findings.valid()):,} records are valid.")
@@ -84,7 +84,7 @@ def publish(
     to: Annotated[Path, Option(metavar="DIR", help="The published records.")] = Path("leaderboard/records"),
 ) -> None:
     """Add records to the published ones. None is dropped or replaced."""
-    from covocab_leaderboard import checks
+    from covocab_leaderboard import publishing
 
-    added, known = checks.publish(folder, to)
+    added, known = publishing.publish(folder, to)
     print(f"{added:,} records were added to {to}; {known:,} were there already.")

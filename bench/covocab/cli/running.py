@@ -46,7 +46,7 @@ def run(
 ) -> None:
     """Train and score the cases that have no record yet, and print the suite's table."""
     from covocab.runner.run import Run
-    from covocab_leaderboard.summary import summary
+    from covocab_leaderboard.report import summary
 
     job = Run(suite, results, tokenizer or [], k)
     if slurm:
@@ -76,7 +76,7 @@ def list_cases(
     """Show a suite's cases, and which are done, running, failed or missing."""
     from covocab.runner.listing import list_rows
     from covocab.runner.run import Run
-    from covocab_leaderboard.table import tabulate, text
+    from covocab_leaderboard.render.table import tabulate, text
 
     job = Run(suite, results, tokenizer or [], k)
     rows, summary = list_rows(job)

@@ -26,7 +26,7 @@ class Metric:
     """count: from the references and a model's output to (sentences, columns). formula: from (..., columns) to (...).
 
     The output is the translations if the metric `translates`, and otherwise the bits of each reference.
-    digits: the decimals that are shown of a score, and of a difference.
+    digits, difference_digits: the decimals that are shown of a score, and of a difference of scores.
     """
 
     title: str
@@ -35,7 +35,12 @@ class Metric:
     columns: int
     count: Callable[["References", Any], NDArray[Any]]
     formula: Callable[[Floats], Floats]
-    digits: tuple[int, int] = (1, 2)
+    digits: int = 1
+    difference_digits: int = 2
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} {'↓' if self.lower_is_better else '↑'}"
 
     def score(self, counts: ArrayLike) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -66,7 +71,7 @@ def _bpc(counts: Floats) -> Floats:
 
 
 METRICS = {
-    "bpc": Metric("bpc", True, False, 2, lambda known, bits: known.bpc_counts(bits), _bpc, (3, 3)),
+    "bpc": Metric("bpc", True, False, 2, lambda known, bits: known.bpc_counts(bits), _bpc, 3, 3),
     "chrf": Metric("chrF", False, True, 18, lambda known, lines: known.chrf_counts(lines), _chrf),
     "bleu": Metric("BLEU", False, True, 10, lambda known, lines: known.bleu_counts(lines), _bleu),
 }

@@ -7,12 +7,11 @@ from functools import cached_property
 
 from covocab.base.storage import digest
 from covocab.records.common import Record
-from covocab.records.translation import TranslationRecord
-from covocab_leaderboard.comparisons import UNDECIDED
-from covocab_leaderboard.report import Report, reports
+from covocab_leaderboard.experiments.comparisons import UNDECIDED
+from covocab_leaderboard.experiments.report import Report
+from covocab_leaderboard.render.table import Row
+from covocab_leaderboard.report import analyse
 from covocab_leaderboard.site.page import Page
-from covocab_leaderboard.studies import group, studies
-from covocab_leaderboard.table import Row
 
 PUBLISHED, OWN = "published", "yours"
 
@@ -29,10 +28,9 @@ def slug(name: str) -> str:
 
 @dataclass(frozen=True)
 class Board:
-    """records: replications too. own: the `id()` of each record that is the user's and not published."""
+    """own: the `id()` of each record that is the user's and not published."""
 
     report: Report
-    records: Sequence[TranslationRecord]
     own: Collection[int]
 
     @cached_property
@@ -41,19 +39,19 @@ class Board:
 
     @cached_property
     def _origins(self) -> dict[str, set[str]]:
-        return {arm.anchor: {whose(record, self.own) for record in arm.records} for arm in self.report.arms}
+        return {one.anchor: {whose(record, self.own) for record in one.records} for one in self.report.configs}
 
     @property
     def scale(self) -> str:
         """The size of a typical model, and of its data."""
-        record = max((arm.first for arm in self.report.studies[0].arms), key=lambda r: len(r.corpora))
+        record = max((one.first for one in self.report.studies[0].configs), key=lambda r: len(r.corpora))
         pairs = " + ".join(
             f"{record.corpora[role].pairs:,}" for role in ("train", "auxiliary") if role in record.corpora
         )
         return f"models of {record.training.parameters / 1e6:.1f} million parameters on {pairs} pairs"
 
     def origin(self, anchors: str | None = None) -> str:
-        """Whose records are behind the arms that a link names; by default, behind all."""
+        """Whose records are behind the configurations that a link names; by default, behind all."""
         chosen = self._origins if anchors is None else anchors.split("+")
         return " and ".join(sorted({origin for anchor in chosen for origin in self._origins.get(anchor, ())}))
 
@@ -76,10 +74,7 @@ class Board:
 
 
 def make_boards(records: Sequence[Record], own: Collection[int] = ()) -> list[Board]:
-    translations = group(
-        (record for record in records if isinstance(record, TranslationRecord)), lambda record: record.suite
-    )
-    return [Board(report, translations[report.suite], own) for report in reports(studies(records))]
+    return [Board(report, own) for report in analyse(records)[0]]
 
 
 def _verdict(row: Row) -> str:

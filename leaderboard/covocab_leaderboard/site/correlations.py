@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from covocab_leaderboard.comparisons import UNDECIDED
-from covocab_leaderboard.correlation import Correlation
-from covocab_leaderboard.site import charts
+from covocab_leaderboard.correlation.tables import Correlation
+from covocab_leaderboard.experiments.comparisons import UNDECIDED
+from covocab_leaderboard.render import charts
+from covocab_leaderboard.render.table import Row, Table, signed
 from covocab_leaderboard.site.page import Page
-from covocab_leaderboard.table import Row, Table, signed
 
 MAX_POINTS = 5000
 

@@ -13,10 +13,10 @@ from covocab.base.files import read_lines
 from covocab.base.schema import Model, explain
 from covocab.records.folder import CaseFolder
 from covocab.records.translation import TranslationRecord
+from covocab_leaderboard.experiments.studies import Configuration
+from covocab_leaderboard.render.table import Row, number, tabulate, text
 from covocab_leaderboard.site.board import Board
 from covocab_leaderboard.site.page import Page, link, safe
-from covocab_leaderboard.studies import Arm
-from covocab_leaderboard.table import Row, number, tabulate, text
 
 MAX_EXAMPLES, MAX_COMPARISONS = 8, 50
 _BINS = [(0, 1), (2, 3), (4, 5), (6, 8), (9, None)]
@@ -63,7 +63,7 @@ def _run(record: TranslationRecord, folders: Sequence[Path]) -> _Run | None:
     return None
 
 
-def _pairs(joint: Arm, disjoint: Arm, folders: Sequence[Path]) -> Iterator[tuple[_Run, _Run]]:
+def _pairs(joint: Configuration, disjoint: Configuration, folders: Sequence[Path]) -> Iterator[tuple[_Run, _Run]]:
     others = {record.definition.seed: record for record in disjoint.records}
     for record in joint.records:
         other = others.get(record.definition.seed)

@@ -2,16 +2,16 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from covocab_leaderboard.claims import AUXILIARY, SHARING
-from covocab_leaderboard.comparisons import UNDECIDED
-from covocab_leaderboard.grids import Grid
-from covocab_leaderboard.site import charts
+from covocab_leaderboard.experiments.claims import AUXILIARY, SHARING
+from covocab_leaderboard.experiments.comparisons import UNDECIDED
+from covocab_leaderboard.grouping import group
+from covocab_leaderboard.render import charts
+from covocab_leaderboard.render.table import Row, signed
 from covocab_leaderboard.site.board import OWN, Board, slug
 from covocab_leaderboard.site.grid_pages import origin
 from covocab_leaderboard.site.page import Page, link, safe
 from covocab_leaderboard.site.paper import CREDIT
-from covocab_leaderboard.studies import group
-from covocab_leaderboard.table import Row, signed
+from covocab_leaderboard.transfer.grids import Grid
 
 AXIS = "Joint minus disjoint, bpc (below 0: sharing helps)"
 CLAIM_SUITES = ("paper", "tatoeba", "low-resource")
@@ -40,7 +40,7 @@ def front_page(boards: Sequence[Board], transfers: Mapping[str, Sequence[Grid]],
     page.heading("Suites")
     items = [
         f"<li>{link(board.report.suite, f'suites/{board.slug}.html')}: "
-        f"{sum(len(arm.records) for arm in board.report.arms):,} runs"
+        f"{sum(len(one.records) for one in board.report.configs):,} runs"
         f"{' on invented languages' * board.report.invented}, {safe(board.origin())}</li>"
         for board in boards
     ]
@@ -91,7 +91,7 @@ def _weight(board: Board) -> tuple[object, ...]:
     """The answer comes from real text if there is any, with intervals, and from the most evidence. Never by result."""
     report = board.report
     seeds = min(row["n"] for row in report.deltas["bpc"].data)
-    plain = len({arm.tokenizer for arm in report.arms}) == 1
+    plain = len({one.tokenizer for one in report.configs}) == 1
     return not report.invented, seeds > 1, report.suite == "paper", plain, seeds, len(report.deltas["bpc"].data)
 
 
@@ -103,11 +103,11 @@ def main_points(boards: Sequence[Board], invented: bool) -> tuple[list[Row], lis
         if board.report.invented != invented or (points and board.report.entries):
             continue
         rows, before = board.report.deltas["bpc"].data, len(points)
-        arms = {arm.anchor: arm for arm in board.report.arms}
+        configs = {one.anchor: one for one in board.report.configs}
         for row, point in sorted(zip(rows, board.points(rows), strict=True), key=lambda pair: pair[0]["mean"]):
             if len(points) < charts.MAX_ROWS // 2:
                 name = f"{board.report.suite} · {point['name']}" + f" ({OWN})" * (OWN in board.origin(row["records"]))
-                points.setdefault(arms[row["records"].split("+")[0]].first.id, point | {"name": name})
+                points.setdefault(configs[row["records"].split("+")[0]].first.id, point | {"name": name})
         shown += [board] * (len(points) > before)
     return list(points.values()), shown
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from covocab.base.cache import cached
 from covocab.base.storage import digest, sha256
 from covocab.records.store import dump_records
-from covocab_leaderboard.grids import Grid, overview
-from covocab_leaderboard.site import charts
+from covocab_leaderboard.grouping import group
+from covocab_leaderboard.render import charts
+from covocab_leaderboard.render.table import Row, number, signed, tabulate, text
 from covocab_leaderboard.site.board import slug, whose
 from covocab_leaderboard.site.correlations import add_correlations, heat_cells
 from covocab_leaderboard.site.page import Page, link, safe
-from covocab_leaderboard.studies import group
-from covocab_leaderboard.table import Row, number, signed, tabulate, text
+from covocab_leaderboard.transfer.grids import Grid, overview
 
 LEAST_PAIRS = 4
 

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from html import escape
 from typing import Any
 
-from covocab_leaderboard.formats import as_csv, as_latex, printable
-from covocab_leaderboard.table import Table
+from covocab_leaderboard.render.formats import as_csv, as_latex, printable
+from covocab_leaderboard.render.table import Table
 
 
 def safe(text: object) -> str:
@@ -85,7 +85,7 @@ class Page:
                 cells.append(f"<td{kind}{value}>{shown}</td>")
             if self.origin and marked:
                 cells.append(f"<td>{self.origin(next((cell.link for cell in row if cell.link), ''))}</td>")
-            anchor = f' data-arm="{data["anchor"]}"' if "anchor" in data else ""
+            anchor = f' data-configuration="{data["anchor"]}"' if "anchor" in data else ""
             rows.append(f"<tr{anchor}>{''.join(cells)}</tr>")
         head += '<th scope="col"><button>From</button></th>' if marked else ""
         files = _data({"name": table.name, "csv": as_csv([table]), "tex": as_latex([table])})

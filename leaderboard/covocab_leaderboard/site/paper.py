@@ -1,9 +1,9 @@
 """The published figures of Itkonen and Tiedemann, beside ours."""
 
-from covocab_leaderboard.report import Report
+from covocab_leaderboard.experiments.report import Report
+from covocab_leaderboard.experiments.studies import Configuration
+from covocab_leaderboard.render.table import Cell, Column, Row, number, tabulate, text
 from covocab_leaderboard.site.page import Page
-from covocab_leaderboard.studies import Arm
-from covocab_leaderboard.table import Cell, Column, Row, number, tabulate, text
 
 CREDIT = (
     "Itkonen and Tiedemann, The Impact of Vocabulary Overlaps on Knowledge Transfer in Multilingual Machine Translation"
@@ -39,9 +39,9 @@ def unrun_page() -> Page:
 
 def add_paper(page: Page, report: Report | None) -> None:
     ours = {
-        (arm.variant, arm.auxiliary, arm.first.definition.regime.name): arm
-        for arm in (report.arms if report and not report.invented else ())
-        if arm.tokenizer == "bpe" and arm.first.definition.setting.source == "de"
+        (config.variant, config.auxiliary, config.first.definition.regime.name): config
+        for config in (report.configs if report and not report.invented else ())
+        if config.tokenizer == "bpe" and config.first.definition.setting.source == "de"
     }
     rows = [row | _ours(ours.get((row["variant"], row["auxiliary"], row["regime"]))) for row in FIGURES]  # type: ignore[arg-type]
     labels = [text("Variant", "variant"), text("Auxiliary", "auxiliary"), text("Regime", "regime")]
@@ -67,13 +67,17 @@ def add_paper(page: Page, report: Report | None) -> None:
 _SIDES = [("Their", ""), ("Our", "our_")]
 
 
-def _ours(arm: Arm | None) -> Row:
-    if arm is None:
+def _ours(config: Configuration | None) -> Row:
+    if config is None:
         return {}
-    facts = arm.first.vocabulary
-    row: Row = {"our_merged": facts.merged, "our_overlap": facts.overlap and facts.overlap.tokens, "ours": arm.anchor}
+    facts = config.first.vocabulary
+    row: Row = {
+        "our_merged": facts.merged,
+        "our_overlap": facts.overlap and facts.overlap.tokens,
+        "ours": config.anchor,
+    }
     for metric in ("bleu", "chrf"):
-        row[f"our_{metric}"], row[f"our_{metric}_sd"] = arm.mean_and_sd(metric)
+        row[f"our_{metric}"], row[f"our_{metric}_sd"] = config.mean_and_sd(metric)
     return row
 
 

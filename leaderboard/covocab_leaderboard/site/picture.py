@@ -5,8 +5,8 @@ from pathlib import Path
 
 import vl_convert
 
-from covocab_leaderboard.checks import load
-from covocab_leaderboard.site import charts
+from covocab_leaderboard.publishing import load
+from covocab_leaderboard.render import charts
 from covocab_leaderboard.site.board import make_boards
 from covocab_leaderboard.site.front import AXIS, main_points
 

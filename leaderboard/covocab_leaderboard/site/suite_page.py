@@ -4,15 +4,19 @@ from collections import defaultdict
 from collections.abc import Mapping
 from statistics import fmean
 
+from covocab.records.metrics import METRICS
 from covocab.records.translation import TranslationRecord
-from covocab_leaderboard.report import CONTRASTS, SHOWN
-from covocab_leaderboard.site import charts
+from covocab_leaderboard.experiments.overlap import overlaps
+from covocab_leaderboard.experiments.ranking import ranking_table
+from covocab_leaderboard.experiments.report import CONTRASTS
+from covocab_leaderboard.experiments.tables import cost, scores, vocabularies
+from covocab_leaderboard.grouping import group
+from covocab_leaderboard.render import charts
+from covocab_leaderboard.render.table import Row, Table, number, tabulate, text
 from covocab_leaderboard.site.board import Board, whose
 from covocab_leaderboard.site.front import answer
 from covocab_leaderboard.site.page import Page, link, safe
 from covocab_leaderboard.site.paper import add_paper
-from covocab_leaderboard.studies import group
-from covocab_leaderboard.table import DIGITS, TITLES, Row, Table, number, tabulate, text
 
 
 def suite_page(board: Board, further: Mapping[str, str]) -> Page:
@@ -21,7 +25,7 @@ def suite_page(board: Board, further: Mapping[str, str]) -> Page:
     page = board.page(f"suites/{board.slug}.md", report.suite)
     if report.deltas["bpc"].data:
         page.text(answer(board), "answer")
-    page.text(_setting(report.arms[-1].first))
+    page.text(_setting(report.configs[-1].first))
     links = {"Records": page.records} | dict(further)
     page.html(f"<p>{' · '.join(link(title, address) for title, address in links.items())}</p>")
     if report.entries:
@@ -32,18 +36,18 @@ def suite_page(board: Board, further: Mapping[str, str]) -> Page:
         page.heading("The paper's claims")
         page.table(board.report.claims)
     page.heading("Scores")
-    page.table(report.scores)
+    page.table(scores(report))
     for kind, tables in report.contrasts.items():
         _comparison(page, board, CONTRASTS[kind], tables)
     page.heading("Vocabularies")
-    page.table(report.vocabularies)
-    if report.overlaps.cells:
+    page.table(vocabularies(report))
+    if (common := overlaps(report)).cells:
         page.heading("The overlap of overlaps", 3)
-        page.table(report.overlaps)
+        page.table(common)
     page.heading("Learning curves")
     page.chart(charts.curves(_curves(board)), "Means over the seeds that reached each update.")
     page.heading("Cost")
-    page.table(report.cost)
+    page.table(cost(report))
     add_paper(page, report)
     return page
 
@@ -61,21 +65,24 @@ def _setting(record: TranslationRecord) -> str:
 
 def _comparison(page: Page, board: Board, subject: str, tables: Mapping[str, Table]) -> None:
     def show(metric: str) -> None:
-        side = "below" if metric == "bpc" else "above"
+        side = "below" if METRICS[metric].lower_is_better else "above"
         caption = f"Means with 95% intervals. {side.capitalize()} 0, the first of the two is better."
-        page.chart(charts.forest(board.points(tables[metric].data), f"Difference in {TITLES[metric]}"), caption)
+        page.chart(
+            charts.forest(board.points(tables[metric].data), f"Difference in {METRICS[metric].heading}"), caption
+        )
         page.table(tables[metric])
 
     page.heading(subject.capitalize())
-    show("bpc")
-    for metric in SHOWN[1:]:
-        with page.folded(f"The same in {TITLES[metric]}"):
+    first, *others = (metric for metric, table in tables.items() if table.cells)
+    show(first)
+    for metric in others:
+        with page.folded(f"The same in {METRICS[metric].heading}"):
             show(metric)
 
 
 def _ranking(page: Page, board: Board) -> None:
     page.heading("Tokenizers")
-    table = board.report.ranking
+    table = ranking_table(board.report, board.report.entries)
     points = [
         {"name": row["tokenizer"] + f" · {row['variant']}" * (len(board.report.studies) > 1), "estimate": row["mean"]}
         | {"low": row["low"], "high": row["high"], "verdict": ""}
@@ -99,11 +106,11 @@ def _curves(board: Board) -> list[Row]:
         for (tokenizer, auxiliary), own in study.regimes.items():
             if auxiliary is None and len(study.regimes) > 1:
                 continue
-            for regime, arm in (study.regimes.get((tokenizer, None), {}) | own).items():
+            for regime, config in (study.regimes.get((tokenizer, None), {}) | own).items():
                 values = defaultdict(list)
-                for update, bpc in (point for record in arm.records for point in record.training.curve):
+                for update, bpc in (point for record in config.records for point in record.training.curve):
                     values[update].append(bpc)
-                name = {"group": board.label(arm.labels() | {"auxiliary": auxiliary}), "regime": regime}
+                name = {"group": board.label(config.labels() | {"auxiliary": auxiliary}), "regime": regime}
                 rows += [name | {"update": update, "bpc": round(fmean(found), 4)} for update, found in values.items()]
     return rows
 
@@ -113,19 +120,19 @@ def records_page(board: Board) -> Page:
     back, file = link("Back to the results", f"../suites/{board.slug}.html"), link("JSON Lines", f"{board.slug}.jsonl")
     page.html(f'<p>{back} · The whole records, as {file}</p><p class="picked" hidden><a href="#">Show all</a></p>')
     copies = group(
-        board.records, lambda r: (r.id, r.variant, r.tokenizer.name, r.vocabulary.encoded, r.machine.precision)
+        board.report.records, lambda r: (r.id, r.variant, r.tokenizer.name, r.vocabulary.encoded, r.machine.precision)
     )
     by_member = {id(record): members for members in copies.values() for record in members}
     rows = []
-    for arm in board.report.arms:
-        for counted in arm.records:
+    for config in board.report.configs:
+        for counted in config.records:
             for record in by_member[id(counted)]:
-                row = arm.labels() | {"regime": arm.regime, "seed": record.definition.seed} | dict(record.scores)
+                row = config.labels() | {"regime": config.regime, "seed": record.definition.seed} | dict(record.scores)
                 row |= {"id": record.id, "date": str(record.date), "device": record.machine.device}
                 origin = whose(record, board.own) + ", a replication" * (record is not counted)
-                rows.append(row | {"origin": origin, "anchor": arm.anchor})
+                rows.append(row | {"origin": origin, "anchor": config.anchor})
     columns = [*board.report.labels, text("Regime", "regime"), number("Seed", "seed")]
-    columns += [number(TITLES[metric], metric, DIGITS[metric] + 1) for metric in SHOWN]
+    columns += [number(METRICS[metric].heading, metric, METRICS[metric].digits + 1) for metric in board.report.metrics]
     columns += [text("From", "origin"), text("Date", "date"), text("Device", "device"), text("Id", "id")]
     note = "Test scores. A replication is the same case on another machine: it is kept, but is not another seed."
     page.table(tabulate("records", page.title, rows, columns, note))

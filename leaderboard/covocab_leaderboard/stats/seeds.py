@@ -22,13 +22,13 @@ def sentence_variance(left_out: Floats) -> float:
     return float((len(left_out) - 1) * left_out.var())
 
 
-def combine(arms: Sequence[tuple[float, ArrayLike]], sentences: float = 0.0) -> Result:
-    """A weighted sum of the arms' mean scores. arms: pairs of a weight and the arm's scores, one a seed.
+def combine(terms: Sequence[tuple[float, ArrayLike]], sentences: float = 0.0) -> Result:
+    """A weighted sum of the mean scores. terms: pairs of a weight and a configuration's scores, one a seed.
 
     The variance is Welch's plus `sentences`, the variance that comes from the choice of test sentences.
     Seeds are not paired.
     """
-    samples = [(weight, np.asarray(scores, dtype=float)) for weight, scores in arms]
+    samples = [(weight, np.asarray(scores, dtype=float)) for weight, scores in terms]
     mean = math.fsum(weight * scores.mean() for weight, scores in samples)
     n = min(len(scores) for _, scores in samples)
     if n < 2:

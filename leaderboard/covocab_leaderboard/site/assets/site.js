@@ -31,18 +31,18 @@
     const menu = block.querySelector("select");
     const filter = () => {
       const words = input.value.toLowerCase().split(/\s+/).filter(Boolean);
-      const arms = /^#[0-9a-f+]{10,}$/.test(location.hash) ? location.hash.slice(1).split("+") : null;
+      const anchors = /^#[0-9a-f+]{10,}$/.test(location.hash) ? location.hash.slice(1).split("+") : null;
       for (const row of body.rows) {
         const cells = [...row.cells].map((cell) => " " + cell.textContent.toLowerCase());
         const matches = words.every((word) => cells.some((cell) => cell.includes(" " + word)));
         const chosen = !menu || row.cells[0].textContent === menu.selectedOptions[0].textContent;
-        row.hidden = !matches || !chosen || Boolean(arms && row.dataset.arm && !arms.includes(row.dataset.arm));
+        row.hidden = !matches || !chosen || Boolean(anchors && row.dataset.configuration && !anchors.includes(row.dataset.configuration));
       }
-      for (const note of document.querySelectorAll(".picked")) note.hidden = !arms;
+      for (const note of document.querySelectorAll(".picked")) note.hidden = !anchors;
     };
     input.addEventListener("input", filter);
     menu?.addEventListener("change", filter);
-    if (menu || body.querySelector("[data-arm]")) {
+    if (menu || body.querySelector("[data-configuration]")) {
       addEventListener("hashchange", filter);
       filter();
     }

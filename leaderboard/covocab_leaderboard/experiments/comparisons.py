@@ -1,4 +1,4 @@
-"""The comparisons that a study supports, as weighted sums of its arms."""
+"""The comparisons that a study supports, as weighted sums of its configurations."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,13 +9,14 @@ from typing import Literal
 import numpy as np
 
 from covocab.records.metrics import METRICS
+from covocab_leaderboard.experiments.studies import Configuration, Study
+from covocab_leaderboard.grouping import group
 from covocab_leaderboard.stats import Result, combine, sentence_variance
-from covocab_leaderboard.studies import Arm, Study, group
 
 Kind = Literal["delta", "baseline", "regime", "part", "claim"]
-Pairs = Sequence[tuple[Arm, Arm]]
-Means = list[tuple[float, Sequence[Arm]]]
-"""A weighted sum of the mean scores of several groups of arms."""
+Pairs = Sequence[tuple[Configuration, Configuration]]
+Means = list[tuple[float, Sequence[Configuration]]]
+"""A weighted sum of the mean scores of several groups of configurations."""
 UNDECIDED = "cannot tell"
 MAX_PAIRWISE = 8
 """With more auxiliaries than this they are compared as groups and by correlation, not pair by pair."""
@@ -30,24 +31,27 @@ _PARTS = [
 
 @dataclass(frozen=True)
 class Comparison:
-    """`first` minus `second`, in words; `terms` gives each arm its weight."""
+    """`first` minus `second`, in words; `terms` gives each configuration its weight."""
 
     kind: Kind
     auxiliary: str | None
     first: str
     second: str
-    terms: Sequence[tuple[float, Arm]]
+    terms: Sequence[tuple[float, Configuration]]
     part: str | None = None
 
     @property
     def anchors(self) -> str:
-        """Names its arms in an address."""
-        return "+".join(arm.anchor for _, arm in self.terms)
+        """Names its configurations in an address."""
+        return "+".join(config.anchor for _, config in self.terms)
+
+    def has(self, metric: str) -> bool:
+        return all(metric in config.metrics for _, config in self.terms)
 
     def estimate(self, metric: str, validation: bool = False) -> Result:
         """Validation scores have no blocks, so their interval covers the seeds alone."""
-        left_out = np.sum([weight * arm.left_out[metric].mean(0) for weight, arm in self.terms], 0)
-        scores = [(weight, arm.scores(metric, validation)) for weight, arm in self.terms]
+        left_out = np.sum([weight * config.left_out[metric].mean(0) for weight, config in self.terms], 0)
+        scores = [(weight, config.scores(metric, validation)) for weight, config in self.terms]
         return combine(scores, 0.0 if validation else sentence_variance(left_out))
 
 
@@ -55,7 +59,7 @@ def better(metric: str, difference: float) -> bool:
     return (difference < 0) == METRICS[metric].lower_is_better
 
 
-def _versus(kind: Kind, first: Arm, second: Arm, part: str | None = None) -> Comparison:
+def _versus(kind: Kind, first: Configuration, second: Configuration, part: str | None = None) -> Comparison:
     return Comparison(kind, first.auxiliary, first.regime, second.regime, [(1, first), (-1, second)], part)
 
 
@@ -68,24 +72,24 @@ def contrasts(study: Study) -> Iterator[Comparison]:
     for (tokenizer, auxiliary), own in study.regimes.items():
         if auxiliary is None:
             continue
-        arms = study.regimes.get((tokenizer, None), {}) | own
-        if "baseline" in arms:
-            yield from (_versus("baseline", arm, arms["baseline"]) for arm in own.values())
+        configs = study.regimes.get((tokenizer, None), {}) | own
+        if "baseline" in configs:
+            yield from (_versus("baseline", one, configs["baseline"]) for one in own.values())
         others = [name for name in own if name not in ("joint", "disjoint", "target-only")]
         for first, second in [*((name, "disjoint") for name in others), *_RIVALS]:
             if first in own and second in own:
                 yield _versus("regime", own[first], own[second])
-        if all(first in arms and second in arms for _, first, second in _PARTS):
-            yield from (_versus("part", arms[first], arms[second], part) for part, first, second in _PARTS)
+        if all(first in configs and second in configs for _, first, second in _PARTS):
+            yield from (_versus("part", configs[first], configs[second], part) for part, first, second in _PARTS)
     for pairs in group(study.pairs(), lambda pair: pair[0].tokenizer).values():
         yield from _claims(pairs)
 
 
-def _closer(first: Arm, second: Arm) -> bool:
+def _closer(first: Configuration, second: Configuration) -> bool:
     """Whether the first auxiliary is the more related: by the suite's word, or else by URIEL's family tree."""
     if first.first.related is not None and second.first.related is not None:
         return first.first.related > second.first.related
-    near, far = (arm.first.predictors.get("genetic_distance") for arm in (first, second))
+    near, far = (one.first.predictors.get("genetic_distance") for one in (first, second))
     return near is not None and far is not None and near < far
 
 
@@ -109,14 +113,14 @@ def by_relatedness(pairs: Pairs) -> tuple[Pairs, Pairs]:
 
 
 def mean_delta(pairs: Pairs, sign: int = 1) -> Means:
-    """The pairs' first arms minus their second ones."""
+    """The pairs' first configurations minus their second ones."""
     return [(sign, [first for first, _ in pairs]), (-sign, [second for _, second in pairs])]
 
 
 def of_means(first: str, second: str, means: Means) -> Comparison:
-    """An arm that is in several groups gets one weight, so that its seeds count once."""
-    weights: dict[Arm, float] = defaultdict(float)
-    for weight, arms in means:
-        for arm in arms:
-            weights[arm] += weight / len(arms)
-    return Comparison("claim", None, first, second, [(weight, arm) for arm, weight in weights.items()])
+    """A configuration that is in several groups gets one weight, so that its seeds count once."""
+    weights: dict[Configuration, float] = defaultdict(float)
+    for weight, configs in means:
+        for config in configs:
+            weights[config] += weight / len(configs)
+    return Comparison("claim", None, first, second, [(weight, config) for config, weight in weights.items()])

@@ -11,9 +11,9 @@ from pydantic import ValidationError, model_validator
 from covocab.base.errors import InputError
 from covocab.base.schema import Model, explain
 from covocab.base.storage import write_atomically
-from covocab_leaderboard.correlation import Correlation
-from covocab_leaderboard.measurements import Measurements
-from covocab_leaderboard.table import defined
+from covocab_leaderboard.correlation.measurements import Measurements
+from covocab_leaderboard.correlation.tables import Correlation
+from covocab_leaderboard.render.table import defined
 
 _FOLDER = "correlations"
 

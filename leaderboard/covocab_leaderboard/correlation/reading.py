@@ -1,10 +1,9 @@
-"""A user's table of scores and predictors, as columns of numbers."""
+"""Read a user's table of scores and predictors."""
 
 import math
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -14,7 +13,8 @@ from covocab.base.errors import InputError
 from covocab.base.files import read_lines
 from covocab.base.ragged import Floats
 from covocab.base.tables import Row, read_table
-from covocab_leaderboard.studies import group
+from covocab_leaderboard.correlation.measurements import Measurements
+from covocab_leaderboard.grouping import group
 
 MAX_ROWS, MAX_LANGUAGES, MAX_COLUMNS = 200_000, 300, 40
 NEVER_POOLED = ("model", "task", "tokenizer")
@@ -24,17 +24,6 @@ _TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _SWAP = str.maketrans(".,", ",.")
-
-
-@dataclass(frozen=True)
-class Measurements:
-    """One model's rows on one task. NaN is a missing value. sources, targets: each row's languages, if it has any."""
-
-    name: str
-    columns: Mapping[str, Floats]
-    sources: Sequence[str] | None = None
-    targets: Sequence[str] | None = None
-    notes: Sequence[str] = field(default_factory=list)
 
 
 def read_measurements(

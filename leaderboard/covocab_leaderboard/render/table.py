@@ -6,9 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 Row = dict[str, Any]
-TITLES = {"bpc": "bpc ↓", "chrf": "chrF ↑", "bleu": "BLEU ↑"}
-DIGITS = {"bpc": 3, "chrf": 1, "bleu": 1}
-DIFFERENCE_DIGITS = {"bpc": 3, "chrf": 2, "bleu": 2}
 DIRECTIONS = "↓ lower is better, ↑ higher is better."
 
 

@@ -8,42 +8,36 @@ from statistics import fmean
 
 import numpy as np
 
-from covocab.records.common import Record
 from covocab.records.transfer import TransferRecord
-from covocab_leaderboard.correlation import CONTROLS, Correlation, lower_by_name
-from covocab_leaderboard.measurements import Measurements
-from covocab_leaderboard.studies import group, replication_order, setting_facts, told_apart
-from covocab_leaderboard.table import Row, Table, number, tabulate, text
+from covocab_leaderboard.correlation.analysis import CONTROLS
+from covocab_leaderboard.correlation.directions import lower_by_name
+from covocab_leaderboard.correlation.measurements import Measurements
+from covocab_leaderboard.correlation.tables import Correlation
+from covocab_leaderboard.grouping import group, replication_order, setting_facts, told_apart
+from covocab_leaderboard.render.table import Row, Table, number, tabulate, text
 
-_OWN_COLUMNS = {
-    "suite",
-    "mode",
-    "model",
-    "task",
-    "metric",
-    "source",
-    "target",
-    "score",
-    "n",
-    "majority",
-    "accuracy",
-    "F1",
-}
+_LABELS = {"suite", "mode", "model", "task", "metric", "source", "target"}
+_SCORES = {"score", "n", "majority", "accuracy", "F1"}
 
 
 def _column(predictor: str) -> str:
     """A user's predictor is named for its file, and must not take the place of a score or a label."""
-    return f"{predictor} (predictor)" if predictor in _OWN_COLUMNS else predictor
+    return f"{predictor} (predictor)" if predictor in _LABELS | _SCORES else predictor
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """pairs: for each source and target, its records, one a seed."""
+    """One model on one task, over pairs of languages. runs: its records, with replications."""
 
     suite: str
     model: str
     task: str
-    pairs: dict[tuple[str, str], list[TransferRecord]]
+    runs: Sequence[TransferRecord]
+
+    @cached_property
+    def pairs(self) -> dict[tuple[str, str], list[TransferRecord]]:
+        """For each source and target, its records, one a seed."""
+        return _pairs(self.runs)
 
     @cached_property
     def records(self) -> list[TransferRecord]:
@@ -123,12 +117,11 @@ class Grid:
         return tabulate("picks", "Sources for a target", rows, columns, note)
 
 
-def grids(records: Iterable[Record]) -> list[Grid]:
+def grids(records: Iterable[TransferRecord]) -> list[Grid]:
     """Records that share names but not their settings or precision are never mixed, nor are the two modes."""
-    transfers = (record for record in records if isinstance(record, TransferRecord))
-    named = group(transfers, lambda record: (record.suite, record.definition.setting.mode, record.task, record.model))
+    named = group(records, lambda record: (record.suite, record.definition.setting.mode, record.task, record.model))
     return [
-        Grid(suite, label, task, _pairs(members))
+        Grid(suite, label, task, members)
         for (suite, _, task, model), own in sorted(named.items())
         for label, members in told_apart(own, model, setting_facts)
     ]

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from covocab_leaderboard.formats import printable
-from covocab_leaderboard.table import Row
+from covocab_leaderboard.render.formats import printable
+from covocab_leaderboard.render.table import Row
 
 Spec = dict[str, Any]
 MAX_ROWS = 80

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from covocab.base.errors import InputError
+from covocab.base.storage import bundled
 from covocab.records.common import Record
 from covocab.records.store import numbered_lines, parse_record, record_files, write_records
-from covocab_leaderboard.studies import group, replication_order
+from covocab_leaderboard.grouping import group, replication_order
 
 FAR_APART = 0.05
 """Replications whose main score differs by more than this share are flagged. Seeds move bpc by about 1%."""
@@ -89,3 +90,16 @@ def publish(source: Path, folder: Path) -> tuple[int, int]:
 
 def _score(record: Record) -> float:
     return next(iter(record.test_scores.values()))
+
+
+def published_folders() -> list[Path]:
+    return [bundled("leaderboard/records"), Path("leaderboard/records")]
+
+
+def gather(folders: Sequence[Path]) -> tuple[list[Record], set[int]]:
+    """All records, and the `id()` of those that are the user's and not published."""
+    places = [path for path in published_folders() if path.is_dir()]
+    published = {record.run: record for record in load(places).valid()}
+    own = {record.run: record for record in load(folders).valid()}
+    fresh = [record for key, record in own.items() if key not in published or published[key].blocks != record.blocks]
+    return [*published.values(), *fresh], set(map(id, fresh))

@@ -1,0 +1,1 @@
+"""Which predictor explains a score."""

@@ -1,0 +1,1 @@
+"""What translation records show: scores, deltas, claims and rankings."""

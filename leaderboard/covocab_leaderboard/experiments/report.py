@@ -1,0 +1,52 @@
+"""All the tables of one suite, each made when it is first asked for."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from covocab_leaderboard.experiments import comparisons
+from covocab_leaderboard.experiments.claims import claims_table
+from covocab_leaderboard.experiments.differences import differences
+from covocab_leaderboard.experiments.overlap import overlaps
+from covocab_leaderboard.experiments.ranking import Entry, rank, ranking_table
+from covocab_leaderboard.experiments.studies import Experiment
+from covocab_leaderboard.experiments.tables import scores, vocabularies
+from covocab_leaderboard.grouping import group
+from covocab_leaderboard.render.table import Table
+
+CONTRASTS = {
+    "baseline": "each regime minus the baseline",
+    "regime": "one regime minus another",
+    "part": "the gain over the baseline, in three parts",
+    "claim": "one auxiliary against another",
+}
+
+
+class Report(Experiment):
+    def tables(self, brief: bool = False) -> list[Table]:
+        tables = [scores(self), *self.deltas.values(), ranking_table(self, self.entries)]
+        if not brief:
+            tables += [table for by_metric in self.contrasts.values() for table in by_metric.values()]
+            tables += [vocabularies(self), overlaps(self), self.claims]
+        return [table for table in tables if table.cells]
+
+    @cached_property
+    def deltas(self) -> dict[str, Table]:
+        found = [comparison for study in self.studies for comparison in comparisons.deltas(study)]
+        return self._by_metric("deltas", "joint minus disjoint", found)
+
+    @cached_property
+    def contrasts(self) -> dict[str, dict[str, Table]]:
+        """By kind, then by metric. Kinds that the suite does not have are left out."""
+        kinds = group((one for study in self.studies for one in comparisons.contrasts(study)), lambda c: str(c.kind))
+        return {kind: self._by_metric("contrasts", CONTRASTS[kind], kinds[kind]) for kind in CONTRASTS if kind in kinds}
+
+    @cached_property
+    def claims(self) -> Table:
+        return claims_table(self)
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return [] if self.validation else [entry for study in self.studies for entry in rank(study)]
+
+    def _by_metric(self, name: str, subject: str, found: Sequence[comparisons.Comparison]) -> dict[str, Table]:
+        return {metric: differences(self, name, subject, found, metric) for metric in self.metrics}

@@ -1,0 +1,78 @@
+"""The tables with a row for each configuration: scores, vocabularies and cost."""
+
+from statistics import fmean
+
+from covocab.records.metrics import METRICS
+from covocab_leaderboard.experiments.studies import Configuration, Experiment
+from covocab_leaderboard.render.table import DIRECTIONS, Cell, Column, Row, Table, number, tabulate, text
+
+
+def scores(experiment: Experiment) -> Table:
+    wide, long = [], []
+    for config in experiment.configs:
+        row = _row(config) | {"n": len(config.records)}
+        for metric in config.metrics:
+            mean, sd = config.mean_and_sd(metric, experiment.validation)
+            long.append(_row(config) | {"metric": metric, "mean": mean, "sd": sd, "n": len(config.records)})
+            row[metric] = long[-1]
+        wide.append(row)
+    columns = [
+        *experiment.labels,
+        text("Regime", "regime"),
+        *map(_mean_and_sd, experiment.metrics),
+        number("Seeds", "n"),
+    ]
+    note = f"Mean ± SD over seeds. bpc is the references' cross-entropy in bits per character. {DIRECTIONS}"
+    return tabulate("scores", experiment.title("scores"), wide, columns, note, long)
+
+
+def vocabularies(experiment: Experiment) -> Table:
+    rows = []
+    for config in experiment.configs:
+        facts, overlap = config.first.vocabulary, config.first.vocabulary.overlap
+        row = _row(config) | {f"{key}_size": getattr(facts, key) for key in ("source", "auxiliary", "merged")}
+        row |= {"overlap": overlap and overlap.tokens, "overlap_percent": overlap and overlap.percent}
+        leaked = sum(facts.leaked for role, facts in config.first.corpora.items() if role in ("train", "auxiliary"))
+        rows.append(row | {"unknown_percent": facts.unknown_percent, "fertility": facts.fertility, "leaked": leaked})
+    columns = [*experiment.labels, text("Regime", "regime"), number("Source", "source_size")]
+    columns += [number("Aux.", "auxiliary_size"), number("Merged", "merged_size"), number("Overlap", "overlap")]
+    columns += [number("%", "overlap_percent", 1), number("Unknown %", "unknown_percent", 1), number("Leaks", "leaked")]
+    note = (
+        "Sizes count </s> and <unk>, so disjoint vocabularies overlap by 2; % is of the merged vocabulary. "
+        "Unknown: test tokens with no row. Leaks: held-out pairs dropped from the training corpora before sampling."
+    )
+    return tabulate("vocabularies", experiment.title("source vocabularies"), rows, columns, note)
+
+
+def cost(experiment: Experiment) -> Table:
+    rows = []
+    for config in experiment.configs:
+        runs = [record.training for record in config.records]
+        row = _row(config) | {
+            key: fmean(getattr(run, key) for run in runs) for key in ("parameters", "updates", "best_update")
+        }
+        row["seconds"] = fmean(record.duration for record in config.records)
+        rows.append(row | {"device": ", ".join(sorted({record.machine.device for record in config.records}))})
+    columns = [
+        *experiment.labels,
+        text("Regime", "regime"),
+        number("Parameters", "parameters"),
+        number("Updates", "updates"),
+    ]
+    columns += [number("Best at", "best_update"), number("Seconds", "seconds"), text("Device", "device")]
+    note = "Means for one run on one core or GPU, with validation and scoring. The machine may have had other work."
+    return tabulate("cost", experiment.title("cost"), rows, columns, note)
+
+
+def _row(config: Configuration) -> Row:
+    return config.labels() | {"regime": config.regime, "records": config.anchor}
+
+
+def _mean_and_sd(metric: str) -> Column:
+    def show(row: Row) -> Cell:
+        if metric not in row:
+            return Cell("")
+        mean, sd, digits = row[metric]["mean"], row[metric]["sd"], METRICS[metric].digits
+        return Cell(f"{mean:.{digits}f}" + ("" if sd is None else f" ± {sd:.{digits}f}"), mean, row["records"])
+
+    return METRICS[metric].heading, show

@@ -1,0 +1,1 @@
+"""Tables and charts, and the formats that they are written in."""

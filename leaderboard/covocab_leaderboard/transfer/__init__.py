@@ -1,0 +1,1 @@
+"""What transfer records show: an encoder's scores over pairs of languages."""
