@@ -39,7 +39,9 @@ def test_one_graph_serves_a_whole_epoch_and_a_suites_other_cases():
 
 def test_packed_batches_have_one_target_shape_and_few_others():
     batches = Stepping(True).batches(SOURCE, TARGET, training_batches(TARGET.lengths, 1024, 1), 1024, CPU)
-    shapes = {(len(b.target.ids), b.source.grid.segments.shape[1], len(b.source.ids)) for b, _ in islice(batches, 50)}
+    shapes = {
+        (len(b.target.ids), b.source.placement.segments.shape[1], len(b.source.ids)) for b, _ in islice(batches, 50)
+    }
     assert {shape[:2] for shape in shapes} == {(1024, 64)} and len(shapes) < 20
 
 
@@ -75,7 +77,7 @@ def test_a_step_never_reads_a_value_back_from_the_device(name):
             used.add(function.__name__.split(".")[0])
             return function(*arguments, **keywords or {})
 
-    used, run = set(), packed_training(name, Stepping(True), dropout=0.1)
+    used, run = set(), packed_training(name, Stepping(True), dropout=0.1, precision="bfloat16")
     with Watch():
         list(islice(run.run(None), 2))
     assert "_fused_adam_" in used and not used & {"_local_scalar_dense", "item", "nonzero", "masked_select", "equal"}

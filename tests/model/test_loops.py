@@ -1,103 +1,126 @@
 """Each compiled loop against PyTorch's own operations."""
 
 import math
+from functools import partial
 
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from torch import nn
 from torch.nn.functional import cross_entropy, scaled_dot_product_attention
 from toys import CPU, toy_text
 
-from covocab.model import layout
-from covocab.model.attention import listed, within_sentences
+from covocab.model import layout, loss
+from covocab.model.attention import Listed, within_sentences
 from covocab.model.kernels.compiling import Loop
-from covocab.model.kernels.dropout import masks
-from covocab.model.kernels.logits import likeliest, to_gradient
-from covocab.model.kernels.stream import CpuStream
-from covocab.model.stream import Stream
+from covocab.model.kernels.logits import likeliest
 
 SEEDS = st.integers(0, 999)
 HEADS = st.sampled_from([(2, 8), (6, 37)])  # one group of heads; two, of a size that does not halve
 NEAR = {"atol": 2e-4, "rtol": 1e-3}
 
 
-def masked_attention(x, memory, heads, visible):
-    parts = x.chunk(3, 1) if memory is None else (x, *memory.chunk(2, 1))
-    by_head = (part.unflatten(1, (heads, -1)).transpose(0, 1) for part in parts)
-    return scaled_dot_product_attention(*by_head, visible).transpose(0, 1).flatten(1)
+def masked_attention(query, key, value, visible):
+    by_head = (part.transpose(0, 1) for part in (query, key, value))
+    return scaled_dot_product_attention(*by_head, visible).transpose(0, 1)
 
 
-def attention_inputs(shape, queries, keys, own):
-    width = math.prod(shape)
-    return 3 * torch.randn(queries, (3 if own else 1) * width), None if own else torch.randn(keys, 2 * width)
+def attention_inputs(shape, queries, keys):
+    return [(spread * torch.randn(n, *shape)).requires_grad_() for spread, n in [(3, queries), (1, keys), (1, keys)]]
 
 
-@given(HEADS, st.integers(1, 40), st.integers(1, 90), st.booleans(), SEEDS)
-def test_attention_over_any_lists_equals_masked_attention(shape, queries, keys, own, seed):
+def sentences_and_mask(batch, kind):
+    sides = batch.target.placement, (batch.source if kind == "cross" else batch.target).placement
+    queries, keys = (side.segments.flatten()[side.cells] for side in sides)
+    visible = (queries[:, None] == keys) & (keys >= 0)
+    return within_sentences(*sides, causal=kind == "decoder"), visible.tril() if kind == "decoder" else visible
+
+
+def assert_same_with_gradients(found, expected, inputs):
+    """The first goes backward twice."""
+    direction = torch.randn_like(expected)
+    gradients = torch.autograd.grad(expected, inputs, direction)
+    for _ in range(2):
+        own = torch.autograd.grad(found, inputs, direction, retain_graph=True)
+        torch.testing.assert_close((found, *own), (expected, *gradients), **NEAR)
+
+
+@given(HEADS, st.integers(1, 40), st.integers(1, 90), SEEDS)
+def test_attention_over_any_lists_equals_masked_attention(shape, queries, keys, seed):
     torch.manual_seed(seed)
-    x, memory = attention_inputs(shape, queries, keys, own)
-    visible = torch.rand(queries, queries if own else keys) < 0.4  # some queries see nothing
+    inputs, visible = attention_inputs(shape, queries, keys), torch.rand(queries, keys) < 0.4
+    visible[range(queries), torch.randint(keys, (queries,))] = True
     counts = visible.sum(1)
-    lists = listed(visible.nonzero()[:, 1].contiguous(), counts.cumsum(0) - counts, counts)
-    torch.testing.assert_close(
-        lists.attend(x, memory, shape[0]), masked_attention(x, memory, shape[0], visible), **NEAR
-    )
+    lists = Listed(visible.nonzero()[:, 1].contiguous(), counts.cumsum(0) - counts, counts)
+    with torch.no_grad():
+        torch.testing.assert_close(lists.attend(*inputs), masked_attention(*inputs, visible), **NEAR)
+    assert_same_with_gradients(lists.attend(*inputs), masked_attention(*inputs, visible), inputs)
 
 
 @given(HEADS, st.integers(1, 9), st.sampled_from(["encoder", "decoder", "cross"]), SEEDS)
 def test_attention_within_padded_sentences_has_the_gradients_of_masked_attention(shape, sentences, kind, seed):
     torch.manual_seed(seed)
     batch = layout.packed_batch(toy_text(sentences, seed=seed), toy_text(sentences, seed=seed + 1), CPU, 40)
-    grids = batch.target.grid, batch.source.grid if kind == "cross" else batch.target.grid
-    queries, keys = (grid.segments.flatten()[grid.cells] for grid in grids)
-    visible = (queries[:, None] == keys) & (keys >= 0)
-    x, memory = attention_inputs(shape, len(queries), len(keys), kind != "cross")
-    found, back = within_sentences(*grids, causal=kind == "decoder").with_gradients(x, memory, shape[0])
-    inputs, direction = [one for one in (x, memory) if one is not None], torch.randn_like(found)
-    gradients = back(direction)[: len(inputs)]
-    for one in inputs:
-        one.requires_grad_()
-    expected = masked_attention(x, memory, shape[0], visible.tril() if kind == "decoder" else visible)
-    torch.testing.assert_close(
-        (found, *gradients), (expected, *torch.autograd.grad(expected, inputs, direction)), **NEAR
-    )
+    sight, visible = sentences_and_mask(batch, kind)
+    inputs = attention_inputs(shape, *visible.shape)
+    found = sight.attend(*inputs)
+    assert "ListedAttention" in found.grad_fn.name()
+    assert_same_with_gradients(found, masked_attention(*inputs, visible), inputs)
 
 
-@given(st.integers(1, 30), st.integers(8, 150), st.sampled_from([0, 0.3]), st.booleans(), st.booleans(), SEEDS)
-def test_a_cpus_stream_equals_the_plain_one_that_drops_the_same_units(tokens, width, rate, bias, pre_norm, seed):
-    torch.manual_seed(seed)
-    norms = nn.ModuleList(nn.LayerNorm(width, eps=1e-6, bias=bias) for _ in range(3))
-    expand, contract = nn.Linear(width, 20, bias), nn.Linear(20, width, bias)
-    for parameter in norms.parameters():
-        nn.init.normal_(parameter)
-    x, direction = torch.randn(tokens, width, requires_grad=True), torch.randn(tokens, width)
-    inputs = [x, *norms[: 2 + pre_norm].parameters(), *expand.parameters(), *contract.parameters()]
-    with torch.random.fork_rng([]):
-        kept = masks(3, tokens, width, rate)
+EDITS = {
+    "inputs with gaps": lambda attend, *parts: attend(*(part.repeat_interleave(2, 2)[..., ::2] for part in parts)),
+    "one head's keys for all": lambda attend, q, k, v: attend(q, k[:, :1].expand_as(k), v),
+    "narrower values": lambda attend, q, k, v: attend(q, k, v[..., :3]),
+    "keys that are the values": lambda attend, q, k, v: attend(q, k, k) + v.sum(),
+    "a result changed in place": lambda attend, *parts: attend(*parts).mul_(3).tanh_(),
+    "a gradient with gaps": lambda attend, *parts: attend(*parts).sum(2),
+    "float64": lambda attend, *parts: attend(*(part.double() for part in parts)),
+}
 
-    class Plain(Stream):
-        def _dropped(self, x):
-            return x * torch.from_numpy(kept.pop(0)) / (1 - rate) if rate else x
 
-    both = []
-    for kind in (CpuStream, Plain):
-        stream = kind(x.clone(), list(norms), pre_norm, rate)
-        for _ in range(2):
-            stream.linear(expand).relu().linear(contract).add()
-        both.append((result := stream.result(), *torch.autograd.grad(result, inputs, direction)))
-    torch.testing.assert_close(*both, **NEAR)
+@pytest.mark.parametrize("edit", EDITS)
+def test_attention_stays_right_whatever_the_layer_does_around_it(edit):
+    torch.manual_seed(0)
+    sight, visible = sentences_and_mask(layout.batch(toy_text(5), toy_text(5, seed=1), CPU), "cross")
+    inputs, real = attention_inputs((2, 8), *visible.shape), visible.any(1)
+    found, expected = (EDITS[edit](one, *inputs) for one in (sight.attend, partial(masked_attention, visible=visible)))
+    assert_same_with_gradients(found[real], expected[real], inputs)
+
+
+def test_a_loop_refuses_what_it_would_get_wrong():
+    sight, visible = sentences_and_mask(layout.batch(toy_text(5), toy_text(5), CPU), "encoder")
+    query, key, value = attention_inputs((2, 8), *visible.shape)
+    with pytest.raises(IndexError):
+        sight.attend(query, key[:3], value[:3])
+    logits, weights = torch.randn(2, 5, requires_grad=True), torch.ones(2)
+    with pytest.raises(IndexError):
+        loss.cross_entropy(logits, torch.tensor([0, 5]), weights, 0)
+    results = sight.attend(query, key, value).sum(), loss.cross_entropy(logits, torch.tensor([0, 4]), weights, 0)
+    for result, given_to_it in zip(results, (query, logits), strict=True):
+        with pytest.raises(NotImplementedError, match="second derivative"):
+            torch.autograd.grad(result, given_to_it, create_graph=True, retain_graph=True)
+        with torch.no_grad():
+            given_to_it += 1
+        with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+            result.backward()
 
 
 @given(st.integers(1, 700), st.sampled_from([0.0, 0.1]), st.sampled_from([0.1, 3, 200]), SEEDS)
 def test_the_loss_and_its_gradient_are_right_however_far_the_logits_spread(size, smoothing, spread, seed):
     torch.manual_seed(seed)
-    logits, labels, weights = spread * torch.randn(4, size), torch.randint(size, (4,)), torch.tensor([1.0, 0, 1, 1])
-    exact = logits.double().requires_grad_()
-    expected = cross_entropy(exact, labels, reduction="none", label_smoothing=smoothing) @ weights.double()
-    assert to_gradient(logits, labels, weights, smoothing) == pytest.approx(expected.item(), rel=1e-5, abs=1e-4)
-    torch.testing.assert_close(logits, torch.autograd.grad(expected, exact)[0].float(), atol=1e-6, rtol=1e-5)
+    logits = (spread * torch.randn(size, 4)).requires_grad_().T  # not contiguous
+    labels, weights = torch.randint(size, (4,)), torch.tensor([1.0, 0, 1, 1])
+    expected = (
+        3 * cross_entropy(logits.double(), labels, reduction="none", label_smoothing=smoothing) @ weights.double()
+    )
+    (gradient,) = torch.autograd.grad(expected, logits)
+    for kind in (torch.float32, torch.float64):
+        found = loss.cross_entropy(logits.to(kind), labels, weights, smoothing).mul_(3)
+        assert found.item() == pytest.approx(expected.item(), rel=1e-5, abs=3e-4)
+        for _ in range(2):
+            own = torch.autograd.grad(found, logits, retain_graph=True)[0]
+            torch.testing.assert_close(own, gradient, atol=3e-6, rtol=1e-5)
 
 
 @pytest.mark.parametrize("value", [math.nan, math.inf])
@@ -105,8 +128,8 @@ def test_the_loss_and_its_gradient_are_right_however_far_the_logits_spread(size,
 def test_a_logit_that_is_not_finite_spoils_the_gradient_so_that_the_update_is_skipped(value, place):
     logits = torch.zeros(1, 200)
     logits[0, place] = value
-    to_gradient(logits, torch.tensor([5]), torch.ones(1), 0.0)
-    assert logits.isnan().all()
+    loss.cross_entropy(logits.requires_grad_(), torch.tensor([5]), torch.ones(1), 0.0).backward()
+    assert logits.grad.isnan().all()
 
 
 @given(st.integers(12, 1500), st.integers(1, 8), st.integers(0, 3), SEEDS)

@@ -1,16 +1,17 @@
 import math
 
+import numpy as np
 import pytest
 import torch
-from torch.nn.functional import cross_entropy
-from toys import CPU, plain_log_probabilities, toy_model, toy_text, use_cpu_forms
+from torch.nn.functional import cross_entropy, gelu
+from toys import CPU, plain_log_probabilities, plain_logits, toy_model, toy_text, use_cpu_forms
 
 from covocab.model import layout
 from covocab.model.device import claim
-from covocab.model.kernels.stream import CpuStream
+from covocab.model.dropout import dropout
 from covocab.model.loss import batch_loss
 from covocab.model.recipe import preset
-from covocab.model.transformer import Transformer
+from covocab.model.transformer import Layer, Transformer
 from covocab.translation.evaluation import sentence_bits
 
 SOURCE, TARGET = toy_text(110, seed=1), toy_text(110, seed=2)
@@ -30,7 +31,7 @@ def test_every_fast_path_gives_the_loss_and_gradients_of_pytorchs_own_layers(nam
     )
     expected = loss_and_gradient(model, plain)
     batches = layout.batch(SOURCE, TARGET, CPU), layout.packed_batch(SOURCE, TARGET, CPU, 700)
-    assert len(TARGET.ids) > 512 and not batches[1].weights.all()  # several chunks, and padding
+    assert not batches[1].weights.all()  # it has padding
     for tuned in (True, False):
         use_cpu_forms(monkeypatch, tuned)
         for batch in batches:
@@ -39,8 +40,27 @@ def test_every_fast_path_gives_the_loss_and_gradients_of_pytorchs_own_layers(nam
             torch.testing.assert_close(gradient, expected[1], atol=1e-3, rtol=1e-3)
 
 
+@pytest.mark.parametrize("kind", [torch.float32, torch.float64])
+def test_plain_operations_added_to_the_model_get_the_gradients_of_the_plain_model(kind, monkeypatch):
+    """A GELU and a scale in each layer, and a cap on the logits."""
+    model, logits, few = toy_model().to(kind), Transformer.logits, np.arange(8)
+    monkeypatch.setattr(Layer, "feed_forward", lambda self, x: self.contract(0.5 * gelu(self.expand(x))))
+    monkeypatch.setattr(Transformer, "logits", lambda self, states: 3 * (logits(self, states) / 3).tanh())
+    plain = sum(
+        cross_entropy(
+            3 * (plain_logits(model, s, t, lambda x: 0.5 * gelu(x)) / 3).tanh(),
+            torch.tensor(t),
+            reduction="sum",
+            label_smoothing=0.1,
+        )
+        for s, t in PAIRS[:8]
+    )
+    found = batch_loss(model, layout.batch(SOURCE.take(few), TARGET.take(few), CPU))
+    torch.testing.assert_close(loss_and_gradient(model, found), loss_and_gradient(model, plain), atol=1e-4, rtol=1e-3)
+
+
 @pytest.mark.parametrize("token", [-1, 10**6])
-def test_a_token_outside_the_vocabulary_is_refused_before_a_loop_can_read_it(token):
+def test_a_token_outside_the_vocabulary_is_refused(token):
     side = layout.side(SOURCE, CPU)
     side.ids[3] = token
     with pytest.raises(IndexError):
@@ -67,7 +87,7 @@ def test_compared_models_start_alike_wherever_they_have_the_same_row_or_layer():
 
 def test_pooled_dropout_keeps_the_rate_and_the_mean_and_varies():
     torch.manual_seed(0)
-    first, second = (CpuStream(torch.ones(500, 100), [torch.nn.Identity()], False, 0.2).value for _ in range(2))
+    first, second = (dropout(torch.ones(500, 100), 0.2) for _ in range(2))
     assert (first == 0).float().mean() == pytest.approx(0.2, abs=0.01)
     assert first.mean() == pytest.approx(1, abs=0.02) and not torch.equal(first, second)
 

@@ -24,7 +24,7 @@ def toy_model(name="small", size=12, seed=0, **changes):
 
 def use_cpu_forms(monkeypatch, used):
     """Without them, a CPU takes the path of a GPU."""
-    for module in ("attention", "loss", "transformer", "search"):
+    for module in ("attention", "loss", "dropout", "search"):
         monkeypatch.setattr(f"covocab.model.{module}.hand_tuned", lambda x: used)
 
 
@@ -34,6 +34,10 @@ def toy_text(count, size=12, seed=0, longest=9):
 
 
 def plain_log_probabilities(model, source, target):
+    return plain_logits(model, source, target).log_softmax(1)
+
+
+def plain_logits(model, source, target, activation=torch.relu):
     """(target tokens, size) for one pair, with no packing, cache or hand-written gradient."""
     recipe = model.recipe
 
@@ -49,6 +53,7 @@ def plain_log_probabilities(model, source, target):
             recipe.heads,
             recipe.feed_forward,
             0,
+            activation,
             layer_norm_eps=1e-6,
             norm_first=recipe.norm == "pre",
             bias=recipe.bias,
@@ -64,7 +69,8 @@ def plain_log_probabilities(model, source, target):
             for prefix, modules in parts.items()
             for name in ["weight", "bias"][: 1 + recipe.bias]
         }
-        arguments = (x,) if memory is None else (x, memory, nn.Transformer.generate_square_subsequent_mask(len(x)))
+        causal = nn.Transformer.generate_square_subsequent_mask(len(x), dtype=x.dtype)
+        arguments = (x,) if memory is None else (x, memory, causal)
         return torch.func.functional_call(plain, weights, arguments, strict=True)
 
     x = embed(model.source_embedding[source])
@@ -74,4 +80,4 @@ def plain_log_probabilities(model, source, target):
     x = embed(torch.cat([torch.zeros(1, recipe.width), model.target_embedding[target[:-1]]]))
     for layer in model.decoder:
         x = through(layer, x, memory)
-    return nn.functional.linear(model.final_norms[1](x), model.output_weight, model.output_bias).log_softmax(1)
+    return nn.functional.linear(model.final_norms[1](x), model.output_weight, model.output_bias)

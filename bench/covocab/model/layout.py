@@ -1,4 +1,4 @@
-"""Batches as tensors. Linear layers see packed tokens; only attention sees a padded grid."""
+"""Batches as tensors. Linear layers see packed tokens; only attention may need them padded into a rectangle."""
 
 from typing import NamedTuple
 
@@ -11,11 +11,11 @@ from covocab.base.ragged import Ints, Ragged
 from covocab.model.device import compiles_kernels
 
 
-class Grid(NamedTuple):
-    """Where packed tokens lie in a (rows, length) grid.
+class Placement(NamedTuple):
+    """Where packed tokens lie in a padded (rows, length) rectangle.
 
     segments: (rows, length); tokens attend only within their segment, and -1 is padding.
-    cells: (tokens,), each token's place in the flattened grid.
+    cells: (tokens,), each token's place in the flattened rectangle.
     """
 
     segments: Tensor
@@ -27,7 +27,7 @@ class Side(NamedTuple):
 
     ids: Tensor
     positions: Tensor
-    grid: Grid
+    placement: Placement
 
 
 class Batch(NamedTuple):
@@ -90,4 +90,4 @@ def _side(text: Ragged, starts: Ints, shape: tuple[int, int], size: int, device:
     spare = np.flatnonzero(~filled)[: size - len(text.ids)]
     columns = (text.ids, 0 * spare), (text.positions, 0 * spare), (np.flatnonzero(filled), spare)
     ids, positions, cells = (send(np.concatenate(parts), device) for parts in columns)
-    return Side(ids, positions, Grid(send(segments, device), cells))
+    return Side(ids, positions, Placement(send(segments, device), cells))

@@ -10,12 +10,12 @@ from torch import Tensor
 
 from covocab.base.ragged import Ints, Ragged
 from covocab.model import layout
-from covocab.model.attention import listed
+from covocab.model.attention import Listed
 from covocab.model.batches import by_length
 from covocab.model.device import autocast, hand_tuned
 from covocab.model.kernels.logits import likeliest
 from covocab.model.loss import CHUNK
-from covocab.model.transformer import Transformer
+from covocab.model.transformer import Memory, Transformer
 from covocab.vocabulary.rows import END
 
 
@@ -56,24 +56,26 @@ class _Decoder:
         self.model, self.memory = model, model.encode(layout.side(source, device))
         self.source_rows = torch.arange(len(source.ids), device=device)
         self.starts, self.lengths = (layout.send(part, device) for part in (source.offsets, source.lengths))
-        self.past = [layer.new_empty(beam * len(layer), layer.shape[1]) for layer in self.memory]
+        self.past = [[part.new_empty(beam * len(part), *part.shape[1:]) for part in layer] for layer in self.memory]
         self.used = 0
 
     def advance(self, previous: Tensor, sentences: Tensor, ancestors: Tensor) -> tuple[Tensor, Tensor]:
         """previous, sentences: (hypotheses,). ancestors: (hypotheses, length). Returns their states and rows."""
         (count, length), numbers = ancestors.shape, torch.arange(len(ancestors), device=ancestors.device)
         rows, positions = self.used + numbers, torch.full_like(numbers, length)
-        own = listed(torch.cat([ancestors, rows[:, None]], 1).flatten(), numbers * (length + 1), positions + 1)
-        source = listed(self.source_rows, self.starts[sentences], self.lengths[sentences])
+        own = Listed(torch.cat([ancestors, rows[:, None]], 1).flatten(), numbers * (length + 1), positions + 1)
+        source = Listed(self.source_rows, self.starts[sentences], self.lengths[sentences])
         self.used += count
         remember = [partial(self._remember, index) for index in range(len(self.past))]
         return self.model.decode(previous, positions, own, self.memory, source, remember), rows
 
-    def _remember(self, index: int, newest: Tensor) -> Tensor:
-        if self.used > len(self.past[index]):
-            self.past[index] = torch.cat([self.past[index], torch.empty_like(self.past[index])])
-        self.past[index][self.used - len(newest) : self.used] = newest
-        return self.past[index]
+    def _remember(self, index: int, newest: Memory) -> Memory:
+        if self.used > len(self.past[index][0]):
+            self.past[index] = [torch.cat([part, torch.empty_like(part)]) for part in self.past[index]]
+        keys, values = self.past[index]
+        rows = slice(self.used - len(newest[0]), self.used)
+        keys[rows], values[rows] = newest
+        return keys, values
 
 
 def _search(model: Transformer, source: Ragged, beam: int, banned: Sequence[int], limits: Tensor) -> list[list[int]]:
@@ -131,8 +133,9 @@ def _best_words(model: Transformer, states: Tensor, count: int, forbidden: Tenso
     gains, words = (states.new_empty(len(states), count, dtype=kind) for kind in (torch.float32, torch.long))
     chunks = (part.split(CHUNK if states.device.type == "cpu" else 8192) for part in (states, gains, words))
     for chunk, its_gains, its_words in zip(*chunks, strict=True):
-        if hand_tuned(chunk):
-            likeliest(model.logits(chunk), forbidden, its_gains, its_words)
+        logits = model.logits(chunk)
+        if hand_tuned(logits) and logits.dtype == torch.float32:
+            likeliest(logits.contiguous(), forbidden, its_gains, its_words)
         else:
-            its_gains[:], its_words[:] = model.log_probabilities(chunk).index_fill_(1, forbidden, -math.inf).topk(count)
+            its_gains[:], its_words[:] = logits.log_softmax(1).index_fill_(1, forbidden, -math.inf).topk(count)
     return gains, words

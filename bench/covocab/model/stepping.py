@@ -79,10 +79,10 @@ class Stepping:
             return batch_loss(model, batch)
         source, target = batch.source, batch.target
         vectors = model.source_embedding.index_select(0, source.ids)
-        for varying in (vectors, source.positions, source.grid.cells):
+        for varying in (vectors, source.positions, source.placement.cells):
             torch._dynamo.maybe_mark_dynamic(varying, 0)
         for side in (source, target):
-            torch._dynamo.maybe_mark_dynamic(side.grid.segments, [0, 1])
+            torch._dynamo.maybe_mark_dynamic(side.placement.segments, [0, 1])
         return _compiled(self.backend)(model, batch, vectors)
 
 

@@ -1,23 +1,27 @@
-"""An encoder-decoder Transformer over packed tokens."""
+"""An encoder-decoder Transformer in plain PyTorch. Edit it freely: autograd gives the gradients.
+
+Sentences are packed end to end, so a tensor has one row for each token and no batch dimension. A `Sight` says which
+keys each token may attend to.
+"""
 
 import hashlib
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from covocab.model.attention import Sight, within_sentences
-from covocab.model.device import hand_tuned
-from covocab.model.kernels.embedding import Embed
-from covocab.model.kernels.stream import CpuStream
+from covocab.model.dropout import dropout
 from covocab.model.layout import Batch, Side
 from covocab.model.recipe import Recipe
-from covocab.model.stream import Stream
 
-Remember = Callable[[Tensor], Tensor]
-"""Takes the newest keys and values, (tokens, 2 * width), and returns them below all earlier ones."""
+Memory = tuple[Tensor, Tensor]
+"""Keys and values: (tokens, heads, width / heads) each."""
+Remember = Callable[[Memory], Memory]
+"""The cache of a search. It takes the newest tokens' keys and values, and returns them below all earlier ones."""
 
 
 class Layer(nn.Module):
@@ -26,7 +30,7 @@ class Layer(nn.Module):
     def __init__(self, recipe: Recipe, decoder: bool) -> None:
         super().__init__()
         width, bias = recipe.width, recipe.bias
-        self.heads = recipe.heads
+        self.recipe = recipe
         self.norms = nn.ModuleList(nn.LayerNorm(width, eps=1e-6, bias=bias) for _ in range(2 + decoder))
         self.own_input = nn.Linear(width, 3 * width, bias)
         self.own_output = nn.Linear(width, width, bias)
@@ -38,18 +42,41 @@ class Layer(nn.Module):
         self.contract = nn.Linear(recipe.feed_forward, width, bias)
 
     def forward(
-        self, stream: Stream, sight: Sight, source: tuple[Tensor, Sight] | None = None, remember: Remember | None = None
-    ) -> None:
-        """source: its keys and values, and which of them each token sees."""
-        stream.linear(self.own_input)
-        memory = None
-        if remember:
-            width = self.own_input.in_features
-            stream.value, memory = stream.value[:, :width].contiguous(), remember(stream.value[:, width:])
-        stream.attend(sight, memory, self.heads).linear(self.own_output).add()
+        self, x: Tensor, sight: Sight, source: tuple[Memory, Sight] | None = None, remember: Remember | None = None
+    ) -> Tensor:
+        """x: (tokens, width). source: its keys and values, and which of them each token sees."""
+        x = self.residual(x, self.norms[0], lambda x: self.self_attention(x, sight, remember))
         if source:
-            stream.linear(self.cross_query).attend(source[1], source[0], self.heads).linear(self.cross_output).add()
-        stream.linear(self.expand).relu().linear(self.contract).add()
+            x = self.residual(x, self.norms[1], lambda x: self.cross_attention(x, *source))
+        return self.residual(x, self.norms[-1], self.feed_forward)
+
+    def residual(self, x: Tensor, norm: nn.Module, block: Callable[[Tensor], Tensor]) -> Tensor:
+        rate = self.recipe.dropout if self.training else 0
+        if self.recipe.norm == "pre":
+            return x + dropout(block(norm(x)), rate)
+        return cast("Tensor", norm(x + dropout(block(x), rate)))
+
+    def self_attention(self, x: Tensor, sight: Sight, remember: Remember | None) -> Tensor:
+        query, key, value = self.by_head(self.own_input(x)).chunk(3, 1)
+        if remember:
+            key, value = remember((key, value))
+        return cast("Tensor", self.own_output(sight.attend(query, key, value).flatten(1)))
+
+    def cross_attention(self, x: Tensor, memory: Memory, sight: Sight) -> Tensor:
+        query = self.by_head(self.cross_query(x))
+        return cast("Tensor", self.cross_output(sight.attend(query, *memory).flatten(1)))
+
+    def memory(self, source_states: Tensor) -> Memory:
+        """What `cross_attention` reads. A search makes it once and reads it at every step."""
+        key, value = self.by_head(self.cross_input(source_states)).chunk(2, 1)
+        return key.contiguous(), value.contiguous()
+
+    def feed_forward(self, x: Tensor) -> Tensor:
+        return cast("Tensor", self.contract(self.expand(x).relu_()))
+
+    def by_head(self, x: Tensor) -> Tensor:
+        """(tokens, n * width) becomes (tokens, n * heads, width / heads)."""
+        return x.view(len(x), -1, self.recipe.width // self.recipe.heads)
 
 
 class Transformer(nn.Module):
@@ -93,54 +120,36 @@ class Transformer(nn.Module):
                 uniform = torch.from_numpy(draws.astype(np.float32)).view_as(table) / 2**15
                 table.copy_(uniform * 3**0.5 * self.recipe.embedding_std)
 
-    def _sinusoids(self, positions: Tensor) -> Tensor:
+    def embed(self, vectors: Tensor, positions: Tensor) -> Tensor:
+        """Scale an embedding's rows and add sinusoids of their positions. vectors: (tokens, width)."""
         angles = positions[:, None] * self.frequencies
-        return torch.cat([angles.sin(), angles.cos()], -1)
+        x = torch.cat([angles.sin(), angles.cos()], -1).add(vectors, alpha=self.recipe.width**0.5)
+        return dropout(x, self.recipe.dropout if self.training else 0)
 
-    def _placed(self, vectors: Tensor, positions: Tensor) -> Tensor:
-        return torch.add(self._sinusoids(positions), vectors, alpha=self.recipe.width**0.5)
-
-    def _embed(self, table: Tensor, ids: Tensor, positions: Tensor, first: int = 0) -> Tensor:
-        """A position below `first` has no token."""
-        if hand_tuned(table):
-            sinusoids = self._sinusoids(torch.arange(int(positions.max()) + 1))
-            return cast("Tensor", Embed.apply(table, ids, positions, sinusoids, self.recipe.width**0.5, first))
-        vectors = table.index_select(0, ids)
-        return self._placed(vectors * (positions >= first)[:, None] if first else vectors, positions)
-
-    def _stream(self, x: Tensor, layers: Any, final_norm: nn.Module) -> Stream:
-        norms, recipe = [norm for layer in layers for norm in layer.norms], self.recipe
-        kind = CpuStream if hand_tuned(x) else Stream
-        return kind(x, [*norms, final_norm], recipe.norm == "pre", recipe.dropout if self.training else 0)
-
-    def encode(self, source: Side, vectors: Tensor | None = None) -> list[Tensor]:
-        """The source's keys and values for each decoder layer: (tokens, 2 * width). vectors: its embedding's rows."""
+    def encode(self, source: Side, vectors: Tensor | None = None) -> list[Memory]:
+        """The source's keys and values for each decoder layer. vectors: its embedding's rows, if already at hand."""
         if vectors is None:
-            x = self._embed(self.source_embedding, source.ids, source.positions)
-        else:
-            x = self._placed(vectors, source.positions)
-        stream = self._stream(x, self.encoder, self.final_norms[0])
-        sight = within_sentences(source.grid, source.grid)
+            vectors = self.source_embedding.index_select(0, source.ids)
+        x, sight = self.embed(vectors, source.positions), within_sentences(source.placement, source.placement)
         for layer in self.encoder:
-            layer(stream, sight)
-        states = stream.result()
-        return [layer.cross_input(states) for layer in cast("Sequence[Layer]", self.decoder)]
+            x = layer(x, sight)
+        x = self.final_norms[0](x)
+        return [cast("Layer", layer).memory(x) for layer in self.decoder]
 
     def decode(
         self,
         previous: Tensor,
         positions: Tensor,
         sight: Sight,
-        memory: Sequence[Tensor],
+        memory: Sequence[Memory],
         source_sight: Sight,
         remember: Sequence[Remember] | None = None,
     ) -> Tensor:
         """previous: the token before each position; position 0 starts from zeros. Returns (tokens, width)."""
-        x = self._embed(self.target_embedding, previous, positions, first=1)
-        stream = self._stream(x, self.decoder, self.final_norms[1])
+        x = self.embed(self.target_embedding.index_select(0, previous) * (positions > 0)[:, None], positions)
         for index, layer in enumerate(self.decoder):
-            layer(stream, sight, (memory[index], source_sight), remember[index] if remember else None)
-        return stream.result()
+            x = layer(x, sight, (memory[index], source_sight), remember[index] if remember else None)
+        return cast("Tensor", self.final_norms[1](x))
 
     def forward(self, batch: Batch, source_vectors: Tensor | None = None) -> Tensor:
         """The state from which each target token is predicted: (target tokens, width)."""
@@ -148,14 +157,15 @@ class Transformer(nn.Module):
         return self.decode(
             target.ids.roll(1),
             target.positions,
-            within_sentences(target.grid, target.grid, causal=True),
+            within_sentences(target.placement, target.placement, causal=True),
             self.encode(source, source_vectors),
-            within_sentences(target.grid, source.grid),
+            within_sentences(target.placement, source.placement),
         )
 
     def logits(self, states: Tensor) -> Tensor:
-        """states: (tokens, width). Returns (tokens, target size), in float32."""
-        return nn.functional.linear(states, self.output_weight, self.output_bias).float()
+        """states: (tokens, width). Returns (tokens, target size), in float32 or better."""
+        logits = functional.linear(states, self.output_weight, self.output_bias)
+        return logits.to(torch.promote_types(logits.dtype, torch.float32))
 
     def log_probabilities(self, states: Tensor) -> Tensor:
         return self.logits(states).log_softmax(-1)

@@ -3,8 +3,11 @@
 from typing import Any
 
 import numpy as np
+import torch
 from numba.extending import register_jitable
+from torch import Tensor
 
+from covocab.model.kernels import refuse_second_derivatives
 from covocab.model.kernels.compiling import Loop
 from covocab.model.kernels.vectors import exp, largest, load
 
@@ -21,23 +24,48 @@ def _largest(logits: Any, i: int) -> Any:
     return best
 
 
+class CrossEntropy(torch.autograd.Function):
+    """The weighted sum of the rows' label-smoothed cross-entropies. The tensors are contiguous."""
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, labels: Tensor, weights: Tensor, smoothing: float) -> Tensor:
+        if not len(logits) == len(labels) == len(weights) or not 0 <= labels.min() <= labels.max() < logits.shape[1]:
+            raise IndexError("a label has no logit")  # the loops check no index
+        normalisers, ctx.smoothing = logits.new_empty(len(logits), 2), float(smoothing)
+        ctx.save_for_backward(logits, labels, weights, normalisers)
+        return logits.new_tensor(_loss(logits.detach(), labels, weights, ctx.smoothing, normalisers))
+
+    @staticmethod
+    def backward(ctx: Any, d_loss: Tensor) -> tuple[Tensor | None, ...]:
+        refuse_second_derivatives()
+        logits, labels, weights, normalisers = ctx.saved_tensors
+        d_logits = torch.empty_like(logits)
+        _gradient(logits.detach(), labels, weights * d_loss, ctx.smoothing, normalisers, d_logits)
+        return d_logits, None, None, None
+
+
 @Loop
-def to_gradient(logits: Any, labels: Any, weights: Any, smoothing: Any) -> Any:
-    """Return the weighted sum of the smoothed cross-entropies, and overwrite the logits with its gradient."""
+def _loss(logits: Any, labels: Any, weights: Any, smoothing: Any, normalisers: Any) -> Any:
+    """Fills `normalisers` with each row's largest logit, and the sum of its exponentials once that is taken off."""
     loss = 0.0
     for i in range(len(logits)):
-        row = logits[i]
-        best, right, plain, total = _largest(logits, i), row[labels[i]], np.float32(0), np.float32(0)
+        row, best, plain, total = logits[i], _largest(logits, i), np.float32(0), np.float32(0)
         for j in range(len(row)):
             plain += row[j]
-            row[j] = exp(row[j] - best)
-            total += row[j]
-        loss += weights[i] * (best + np.log(total) - (1 - smoothing) * right - smoothing * plain / len(row))
-        factor, share = weights[i] / total, np.float32(weights[i] * smoothing / len(row))
-        for j in range(len(row)):
-            row[j] = row[j] * factor - share
-        row[labels[i]] -= weights[i] * (1 - smoothing)
+            total += exp(row[j] - best)
+        loss += weights[i] * (best + np.log(total) - (1 - smoothing) * row[labels[i]] - smoothing * plain / len(row))
+        normalisers[i, 0], normalisers[i, 1] = best, total
     return loss
+
+
+@Loop
+def _gradient(logits: Any, labels: Any, weights: Any, smoothing: Any, normalisers: Any, d_logits: Any) -> None:
+    for i in range(len(logits)):
+        row, d_row, best = logits[i], d_logits[i], normalisers[i, 0]
+        factor, share = weights[i] / normalisers[i, 1], np.float32(weights[i] * smoothing / len(row))
+        for j in range(len(row)):
+            d_row[j] = exp(row[j] - best) * factor - share
+        d_row[labels[i]] -= weights[i] * (1 - smoothing)
 
 
 @Loop
