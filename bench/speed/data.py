@@ -36,4 +36,4 @@ def validation_chrf(translations: list[str]) -> float:
     lines = [
         target.text([target.rows[piece] for piece in line.split() if piece in target.rows]) for line in translations
     ]
-    return sacrebleu.corpus_chrf(lines, [list(case.corpora.valid.target)]).score
+    return sacrebleu.corpus_chrf(lines, [list(case.selected("valid").target)]).score

@@ -117,7 +117,7 @@ def decoding(harness: Harness) -> Iterator[Row]:
 def scoring(harness: Harness) -> Iterator[Row]:
     """Twelve systems, made by dropping and swapping the words of 2,000 references."""
     references, rng = (
-        list(load_cases(Path(__file__).with_name("study.toml"))[0].corpora.tokenizer_text("en")[0])[:2000],
+        list(load_cases(Path(__file__).with_name("study.toml"))[0].texts.tokenizer_text("en")[0])[:2000],
         random.Random(0),
     )
     words = " ".join(references).split()
@@ -184,14 +184,14 @@ def encoders(harness: Harness) -> Iterator[Row]:
 def study(harness: Harness) -> Iterator[Row]:
     """Both sides start from the same plain files and an empty cache."""
     template, seeds = Path(__file__).with_name("study.toml"), [1, 2, 3] if harness.long else [1]
-    corpora, folder = load_cases(template)[0].corpora, harness.folder
+    case, folder = load_cases(template)[0], harness.folder
     sets = {
-        "train": corpora.train,
-        "valid": corpora.valid,
-        "test": corpora.test,
-        "auxiliary": corpora.auxiliary("nl")[0],
+        "train": case.selected("train"),
+        "valid": case.selected("valid"),
+        "test": case.selected("test"),
+        "auxiliary": case.selected("train", "nl"),
     }
-    texts = {f"learn.{language}": corpora.tokenizer_text(language)[0] for language in ("de", "nl", "en")}
+    texts = {f"learn.{language}": case.texts.tokenizer_text(language)[0] for language in ("de", "nl", "en")}
     for name, chosen in sets.items():
         texts |= {f"{name}.{'nl' if name == 'auxiliary' else 'de'}": chosen.source, f"{name}.en": chosen.target}
     for name, text in texts.items():

@@ -9,8 +9,8 @@ from covocab.base.files import read_lines
 from covocab.base.storage import sha256
 from covocab.corpora.download import fetch
 from covocab.corpora.spec import Corpus, File, catalog
-from covocab.translation.roles import SuiteCorpora
 from covocab.translation.suite import load_suite
+from covocab.translation.texts import SuiteCorpora
 from stand_ins import TEST_SET, write_archive, write_test_set
 from support import sentences, shared, write_suite
 

@@ -74,7 +74,7 @@ def test_partial_at_its_ends_is_disjoint_and_joint_exactly():
 def test_shuffled_and_target_only_change_only_the_auxiliarys_source():
     cases = load_cases(write_suite(seeds="[1]", regimes='["disjoint", "shuffled", "target-only"]'))
     (plain, target), (shuffled, same), (empty, also) = ([s.tolist() for s in encode(c).pairs("train")] for c in cases)
-    own = cases[0].corpora.train.pairs
+    own = cases[0].selected("train").pairs
     assert target == same == also and plain[:own] == shuffled[:own] == empty[:own]
     assert plain != shuffled and list(map(sorted, plain)) == list(map(sorted, shuffled))
     assert {tuple(sentence) for sentence in empty[own:]} == {(0,)}
@@ -86,7 +86,7 @@ def test_a_users_regime_is_one_function():
         "    return {piece: piece for piece in auxiliary.counts if len(piece) <= longest}\n"
     )
     rows = encode(load_cases(write_suite(regimes='[{ name = "short.py", longest = 1 }]'))[0]).rows
-    shared = [piece for piece, row in rows.source.items() if rows.auxiliary.get(piece) == row]
+    shared = [piece for piece, row in rows.of["de"].items() if rows.of["sv"].get(piece) == row]
     assert {len(piece) for piece in shared} == {1}
     with pytest.raises(InputError, match="partial needs `fraction`"):
         load_cases(write_suite(regimes='["partial"]'))

@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,7 @@ def test_joint_and_disjoint_have_the_same_sentences_and_cuts():
     joint, disjoint = (encode(cases()[name]) for name in ("sv-joint", "sv-disjoint"))
     assert joint.pairs("train")[1].tolist() == disjoint.pairs("train")[1].tolist()
     assert joint.pairs("train")[0].lengths.tolist() == disjoint.pairs("train")[0].lengths.tolist()
-    assert not set(disjoint.rows.source.values()) & set(disjoint.rows.auxiliary.values())
+    assert not set(disjoint.rows.of["de"].values()) & set(disjoint.rows.of["sv"].values())
 
 
 def test_half_the_data_keeps_the_full_vocabularies():
@@ -81,8 +82,8 @@ def test_awkward_tokens_and_the_code_no_survive_saving():
         "odd-no-joint"
     ]
     rows = encode(case).rows
-    assert sorted(rows.source) == sorted(awkward) and min(rows.source.values()) == 2
-    assert case.definition.auxiliary.language == "no"
+    assert sorted(rows.of["de"]) == sorted(awkward) and min(rows.of["de"].values()) == 2
+    assert case.definition.auxiliaries[0].language == "no"
 
 
 def test_a_model_retrained_in_place_cuts_anew():
@@ -118,12 +119,13 @@ def test_the_overlap_command_counts_as_the_paper_does(cli):
 pieces = st.lists(st.sampled_from("abcdefgh"), unique=True)
 
 
-@given(pieces, pieces, pieces)
-def test_two_pieces_share_a_row_exactly_if_they_are_tied(source, auxiliary, tied):
-    rows = assign_rows(source, auxiliary, {piece: piece for piece in tied})
-    for left in source:
-        for right in auxiliary:
-            assert (rows.source[left] == rows.auxiliary[right]) == (left == right and left in tied)
+@given(st.lists(pieces, min_size=1, max_size=4), pieces)
+def test_two_pieces_of_any_languages_share_a_row_exactly_if_they_are_tied(vocabularies, tied):
+    seen = dict(zip("wxyz", vocabularies, strict=False))
+    rows = assign_rows(seen, {language: {piece: piece for piece in tied} for language in "xyz"})
+    for first, second in combinations(seen, 2):
+        for left, right in product(seen[first], seen[second]):
+            assert (rows.of[first][left] == rows.of[second][right]) == (left == right and left in tied)
     assert len(set(rows.names)) == len(rows.names)
 
 

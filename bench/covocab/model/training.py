@@ -5,13 +5,15 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import islice
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from covocab.base.errors import CaseError
-from covocab.base.ragged import Ragged
+from covocab.base.ragged import Ints, Ragged
 from covocab.model.batches import training_batches
 from covocab.model.optimizer import Optimizer
 from covocab.model.stepping import Stepping
@@ -37,7 +39,11 @@ class History:
 class Training:
     """All that training changes. `state_dict` can be saved after any update, and the run goes on from it exactly."""
 
-    def __init__(self, model: Transformer, source: Ragged, target: Ragged, seed: int) -> None:
+    def __init__(
+        self, model: Transformer, source: Ragged, target: Ragged, seed: int, stages: Ints | None = None
+    ) -> None:
+        """stages: (pairs,). The stages are trained on in their order, each for an equal share of the updates."""
+        self.stages = np.zeros(len(target), np.int64) if stages is None else stages
         self.model, self.recipe, self.source, self.target, self.seed = model, model.recipe, source, target, seed
         self.device = model.source_embedding.device
         self.stepping = Stepping.usual(self.device, self.recipe)
@@ -55,8 +61,7 @@ class Training:
     def run(self, validate: Validate) -> Iterator[History]:
         """Train until the budget or the patience is spent, pausing after each update."""
         history, tokens = self.history, self.recipe.batch_tokens
-        order = training_batches(self.target.lengths, tokens, self.seed, history.update)
-        batches = self.stepping.batches(self.source, self.target, order, tokens, self.device)
+        batches = self.stepping.batches(self.source, self.target, self._order(history.update), tokens, self.device)
         gradients = self.stepping.gradients(self.model)
         while not self.finished:
             start = time.perf_counter()
@@ -66,6 +71,15 @@ class Training:
                 self._validate(validate)
             history.seconds += time.perf_counter() - start
             yield history
+
+    def _order(self, done: int) -> Iterator[Ints]:
+        """The pairs of each batch after the first `done`. The last stage has no end."""
+        stages = np.unique(self.stages)
+        share = math.ceil(self.recipe.updates / len(stages))
+        for place, stage in enumerate(stages):
+            own, skipped = np.flatnonzero(self.stages == stage), max(0, done - place * share)
+            batches = training_batches(self.target.lengths[own], self.recipe.batch_tokens, self.seed, skipped)
+            yield from map(own.take, batches if stage == stages[-1] else islice(batches, max(0, share - skipped)))
 
     def _step(self, gradients: Sequence[Tensor], tokens: int) -> None:
         """Nothing here waits for the device."""

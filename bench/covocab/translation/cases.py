@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, product
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, get_args
 
 from covocab.base.errors import InputError
 from covocab.base.suites import MAX_CASES
@@ -15,8 +15,8 @@ from covocab.corpora.selection import Selection
 from covocab.model.recipe import Recipe
 from covocab.records.common import PROTOCOL
 from covocab.records.translation import MAIN, AuxiliaryData, CorpusFacts, Data, Definition, RecordedRecipe, Setting
-from covocab.translation.roles import SuiteCorpora
 from covocab.translation.suite import Suite, Variant, load_suite
+from covocab.translation.texts import Part, Role, SuiteTexts
 from covocab.vocabulary.sharing import FoundRegime, find_regime
 from covocab.vocabulary.submissions import TOKENIZER_SUFFIXES, Submission, find_tokenizer, submitted
 
@@ -28,25 +28,29 @@ class Case:
     kind: ClassVar[str] = "translation"
 
     suite_name: str
-    corpora: SuiteCorpora
+    texts: SuiteTexts
     variant_name: str
     variant: Variant
     tokenizer: Submission
-    auxiliary: str | None
+    parts: tuple[Part, ...]
     regime: FoundRegime
     seed: int
 
     @property
     def suite(self) -> Suite:
-        return self.corpora.suite
+        return self.texts.suite
+
+    @property
+    def auxiliaries(self) -> list[str]:
+        return list(dict.fromkeys(part.language for part in self.parts if part.language != self.suite.source))
 
     @cached_property
     def name(self) -> str:
         """Such as `sv-joint-seed1`, with the variant and the tokenizer in front unless they are the usual ones."""
         tokenizer = self.tokenizer.facts.name
-        parts = [self.variant_name != MAIN and self.variant_name, tokenizer != "bpe" and tokenizer, self.auxiliary]
-        parts += [self.regime.regime.label, f"seed{self.seed}"]
-        return "-".join(re.sub(r"[^\w.+-]+", "_", part).strip("_.") for part in parts if part)
+        words = [self.variant_name != MAIN and self.variant_name, tokenizer != "bpe" and tokenizer]
+        words += ["+".join(self.auxiliaries), self.regime.regime.label, f"seed{self.seed}"]
+        return "-".join(re.sub(r"[^\w.+-]+", "_", word).strip("_.") for word in words if word)
 
     @property
     def recipe(self) -> Recipe:
@@ -54,14 +58,24 @@ class Case:
         updates = self.variant.updates or self.suite.updates or recipe.updates
         return recipe.model_copy(update={"updates": updates, "precision": self.suite.precision or recipe.precision})
 
+    def selected(self, role: Role, language: str | None = None) -> Selection:
+        """The pairs of one part. By default it is the source's."""
+        return self.texts.selected(self._part(role, language or self.suite.source))
+
+    def _part(self, role: Role, language: str) -> Part:
+        return next(part for part in self.parts if (part.role, part.language) == (role, language))
+
+    def _data(self, language: str) -> Data:
+        part = self._part("train", language)
+        return Data(content=self.texts.selected(part).fingerprint, weight=part.corpus.weight, stage=part.stage)
+
+    def _learnt(self, language: str) -> list[str]:
+        return [text.fingerprint for text in self.texts.tokenizer_text(language)]
+
     @cached_property
-    def definition(self) -> Definition:
-        suite, corpora = self.suite, self.corpora
-
-        def learnt(language: str) -> list[str]:
-            return [text.fingerprint for text in corpora.tokenizer_text(language)]
-
-        setting = Setting(
+    def setting(self) -> Setting:
+        suite = self.suite
+        return Setting(
             protocol=PROTOCOL,
             source=suite.source,
             target=suite.target,
@@ -70,25 +84,24 @@ class Case:
             character_coverage=suite.character_coverage,
             target_vocabulary=suite.target_vocabulary,
             share=self.variant.share,
-            train=_data(corpora.train),
-            valid=corpora.valid.fingerprint,
-            test=corpora.test.fingerprint,
-            source_text=learnt(suite.source),
-            target_text=learnt(suite.target),
+            train=self._data(suite.source),
+            valid=self.selected("valid").fingerprint,
+            test=self.selected("test").fingerprint,
+            source_text=self._learnt(suite.source),
+            target_text=self._learnt(suite.target),
         )
-        auxiliary = None
-        if self.auxiliary:
-            train, valid = corpora.auxiliary(self.auxiliary)
-            auxiliary = AuxiliaryData(
-                language=self.auxiliary,
-                train=_data(train),
-                valid=valid.fingerprint if valid else None,
-                text=learnt(self.auxiliary),
-            )
+
+    @cached_property
+    def definition(self) -> Definition:
+        valid = {part.language: self.texts.selected(part).fingerprint for part in self.parts if part.role == "valid"}
+        auxiliaries = tuple(
+            AuxiliaryData(language=code, train=self._data(code), valid=valid.get(code), text=self._learnt(code))
+            for code in self.auxiliaries
+        )
         return Definition(
-            setting=setting,
+            setting=self.setting,
             tokenizer=self.tokenizer.code,
-            auxiliaries=(auxiliary,) if auxiliary else (),
+            auxiliaries=auxiliaries,
             regime=self.regime.regime,
             seed=self.seed,
         )
@@ -98,26 +111,21 @@ class Case:
         return self.definition.id
 
     def labels(self) -> dict[str, object]:
-        sets = {"train": self.corpora.train, "valid": self.corpora.valid, "test": self.corpora.test}
-        if self.auxiliary:
-            sets["auxiliary"] = self.corpora.auxiliary(self.auxiliary)[0]
-        related = self.suite.auxiliary[self.auxiliary].related if self.auxiliary else None
+        corpora: dict[str, CorpusFacts] = {role: _facts([self.selected(role)]) for role in get_args(Role)}
+        if self.auxiliaries:
+            corpora["auxiliary"] = _facts([self.selected("train", code) for code in self.auxiliaries])
+        related = {self.suite.auxiliary[code].related for code in self.auxiliaries}
         names = {"suite": self.suite_name, "variant": self.variant_name, "tokenizer": self.tokenizer.facts}
-        return names | {"related": related, "corpora": {role: _facts(chosen) for role, chosen in sets.items()}}
+        return names | {"related": related.pop() if len(related) == 1 else None, "corpora": corpora}
 
 
-def _facts(chosen: Selection) -> CorpusFacts:
+def _facts(selections: Sequence[Selection]) -> CorpusFacts:
+    corpora = [corpus for chosen in selections for corpus in chosen.corpus.walk()]
     return CorpusFacts(
-        pairs=chosen.pairs,
-        leaked=chosen.leaked,
-        blank=chosen.blank,
-        invented=any(part.invented for part in chosen.corpus.walk()),
-        names=[name for part in chosen.corpus.walk() if (name := part.corpus or part.opus)],
+        **{count: sum(getattr(chosen, count) for chosen in selections) for count in ("pairs", "leaked", "blank")},
+        invented=any(corpus.invented for corpus in corpora),
+        names=[name for corpus in corpora if (name := corpus.corpus or corpus.opus)],
     )
-
-
-def _data(selection: Selection) -> Data:
-    return Data(content=selection.fingerprint, weight=selection.corpus.weight)
 
 
 def load_cases(path: Path, tokenizers: Sequence[str] = ()) -> list[Case]:
@@ -143,16 +151,16 @@ def _expanded(name: str) -> list[str]:
 
 
 def _cases(path: Path, suite: Suite, tokenizers: Sequence[Submission]) -> Iterator[Case]:
-    corpora = SuiteCorpora(suite)
+    texts = SuiteTexts(suite)
     for name, variant in ({MAIN: Variant()} | suite.variants).items():
         for entry in variant.regimes or suite.regimes:
             regime = find_regime(entry, path.parent)
-            auxiliaries: list[str | None] = [None] if entry.name == "baseline" else [*suite.auxiliary]
-            if not auxiliaries:
+            helpers = [[]] if entry.name == "baseline" else [[code] for code in suite.auxiliary]
+            if not helpers:
                 raise InputError(
                     f'the regime {entry.name} needs an [auxiliary] language; or set regimes = ["baseline"].'
                 )
-            for tokenizer, auxiliary, seed in product(
-                tokenizers, auxiliaries, entry.seeds or variant.seeds or suite.seeds
+            for tokenizer, auxiliaries, seed in product(
+                tokenizers, helpers, entry.seeds or variant.seeds or suite.seeds
             ):
-                yield Case(path.stem, corpora, name, variant, tokenizer, auxiliary, regime, seed)
+                yield Case(path.stem, texts, name, variant, tokenizer, tuple(texts.parts(auxiliaries)), regime, seed)

@@ -3,43 +3,53 @@
 from collections import Counter
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from covocab.base.errors import CaseError, InputError
 from covocab.base.ragged import Ints
-from covocab.corpora.selection import Selection, Text
-from covocab.translation.cases import Case
+from covocab.corpora.selection import Text
+from covocab.translation.texts import Part, Role
 from covocab.vocabulary.lexical import Language
 from covocab.vocabulary.regimes import matched_size
-from covocab.vocabulary.rows import by_frequency, to_rows
-from covocab.vocabulary.segmentation import Segmented, segment
+from covocab.vocabulary.rows import by_frequency, owner, to_rows
+from covocab.vocabulary.segmentation import Segmented, Texts, segment
 from covocab.vocabulary.submissions import Submission, paper_tokenizer
 from covocab.vocabulary.target import TargetVocabulary, inventory
 from covocab.vocabulary.tokenizers import train_sentencepiece
 
+if TYPE_CHECKING:
+    from covocab.translation.cases import Case
+
 
 class Cutting:
-    """Sets are named train, valid, test, auxiliary and auxiliary_valid. The last two may be absent."""
+    """The source's parts are named for their roles. An auxiliary's are `auxiliary` and `auxiliary_valid`."""
 
-    def __init__(self, case: Case) -> None:
-        self.case, self.setting, corpora = case, case.definition.setting, case.corpora
-        self.sets: dict[str, Selection] = {"train": corpora.train, "valid": corpora.valid, "test": corpora.test}
-        self.learn = {self.setting.source: corpora.tokenizer_text(self.setting.source)}
-        self.languages = dict.fromkeys(self.sets, self.setting.source)
-        if case.auxiliary:
-            self.learn[case.auxiliary] = corpora.tokenizer_text(case.auxiliary)
-            for name, selection in zip(
-                ("auxiliary", "auxiliary_valid"), corpora.auxiliary(case.auxiliary), strict=True
-            ):
-                if selection:
-                    self.sets[name], self.languages[name] = selection, case.auxiliary
-        self._target_text = {self.setting.target: corpora.tokenizer_text(self.setting.target)}
+    def __init__(self, case: "Case") -> None:
+        self.case, self.setting = case, case.setting
+        self.languages = [self.setting.source, *case.auxiliaries]
+        self.parts = {self._name(part): part for part in case.parts}
+        self.sets = {name: case.texts.selected(part) for name, part in self.parts.items()}
+        self.learn = {language: case.texts.tokenizer_text(language) for language in self.languages}
+        self._target_text = {self.setting.target: case.texts.tokenizer_text(self.setting.target)}
+
+    def _name(self, part: Part) -> str:
+        place = self.languages.index(part.language)
+        return f"{owner(place)}_{part.role}".removeprefix("source_").removesuffix("_train")
+
+    def named(self, role: Role | None = None, language: str | None = None) -> list[str]:
+        """The parts in a role, or of a language. The source's come first."""
+        return [
+            name for name, part in self.parts.items() if role in (None, part.role) and language in (None, part.language)
+        ]
+
+    def _texts(self, language: str | None = None) -> Texts:
+        return {name: (self.parts[name].language, self.sets[name].source) for name in self.named(language=language)}
 
     def cut(self, tokenizer: Submission, extra: Text | None = None, attempt: str = "") -> dict[str, Segmented]:
-        """Every set's source side; or only `extra`, a text in the source language, under the name `extra`."""
-        texts = {name: (self.languages[name], selection.source) for name, selection in self.sets.items()}
-        texts = {"extra": (self.setting.source, extra)} if extra else texts
+        """Every part's source side; or only `extra`, a text in the source language, under the name `extra`."""
+        texts = {"extra": (self.setting.source, extra)} if extra else self._texts()
         return segment(
             tokenizer, self.learn, texts, self.setting.vocabulary_size, self.setting.character_coverage, attempt
         )
@@ -50,13 +60,11 @@ class Cutting:
 
     @cached_property
     def targets(self) -> dict[str, Segmented]:
-        sizes = self.setting.vocabulary_size, self.setting.character_coverage
-        return {
-            name: segment(paper_tokenizer(), self._target_text, {"text": (self.setting.target, chosen.target)}, *sizes)[
-                "text"
-            ]
-            for name, chosen in self.sets.items()
-        }
+        sizes, cut = (self.setting.vocabulary_size, self.setting.character_coverage), {}
+        for name, chosen in self.sets.items():  # one at a time, so that cases share what they have in common
+            text = {"text": (self.setting.target, chosen.target)}
+            cut[name] = segment(paper_tokenizer(), self._target_text, text, *sizes)["text"]
+        return cut
 
     @cached_property
     def target_model(self) -> Path:
@@ -68,7 +76,7 @@ class Cutting:
     def target_vocabulary(self) -> TargetVocabulary:
         if self.setting.target_vocabulary == "tokenizer":
             return TargetVocabulary(self.target_model, inventory(self.target_model))
-        seen = sum((self.targets[name].counts for name in ("train", "auxiliary") if name in self.sets), Counter[str]())
+        seen = sum((self.targets[name].counts for name in self.named("train")), Counter[str]())
         return TargetVocabulary(self.target_model, by_frequency(seen))
 
     def language(self, name: str) -> Language:
@@ -76,24 +84,35 @@ class Cutting:
         text, vocabulary = self.sources[name], self.target_vocabulary
         return Language(text.sentences, text.pieces, to_rows(self.targets[name], vocabulary.rows), vocabulary.names)
 
-    def size_matched(self, source: Language, auxiliary: Language) -> dict[str, Segmented]:
-        """The auxiliary's sets, cut by a smaller tokenizer."""
-        case, setting = self.case, self.setting
-        assert case.auxiliary
-        if not case.tokenizer.per_language or case.tokenizer.facts.pretrained:
-            raise CaseError(f"size-matched needs one trained tokenizer a language, which {case.tokenizer.path} is not.")
-        size = matched_size(
-            source, auxiliary, setting.vocabulary_size, bool(case.regime.regime.parameters.get("as_paper"))
-        )
-        texts = {name: (case.auxiliary, self.sets[name].source) for name in self.sets if name.startswith("auxiliary")}
-        return segment(
-            case.tokenizer, {case.auxiliary: self.learn[case.auxiliary]}, texts, size, setting.character_coverage
-        )
+    def size_matched(self, code: str, source: Language, auxiliary: Language) -> dict[str, Segmented]:
+        """The parts of the auxiliary `code`, cut by a smaller tokenizer."""
+        tokenizer, setting = self.case.tokenizer, self.setting
+        if not tokenizer.per_language or tokenizer.facts.pretrained:
+            raise CaseError(f"size-matched needs one trained tokenizer a language, which {tokenizer.path} is not.")
+        as_paper = bool(self.case.regime.regime.parameters.get("as_paper"))
+        size = matched_size(source, auxiliary, setting.vocabulary_size, as_paper)
+        return segment(tokenizer, {code: self.learn[code]}, self._texts(code), size, setting.character_coverage)
 
     def short_enough(self, name: str) -> Ints:
-        """The pairs within `max_length`, by the paper's tokenizer whichever is under test: one filter for all arms."""
+        """The pairs within `max_length`, by the paper's tokenizer whichever is under test: one filter for all cases."""
         longest = np.maximum(self.cut(paper_tokenizer())[name].sentences.lengths, self.targets[name].sentences.lengths)
         kept = np.flatnonzero(longest < self.setting.recipe.max_length)
         if not len(kept):
             raise InputError(f"{self.sets[name].corpus.name}: every pair is longer than `max_length` pieces.")
         return kept
+
+    def trained_on(self, name: str) -> Ints:
+        """A variant's share of those. It is taken only now, so that it keeps the full data's vocabularies."""
+        kept = self.short_enough(name)
+        return np.sort(np.random.RandomState(0).permutation(kept)[: max(1, round(self.setting.share * len(kept)))])
+
+    def over_budget(self) -> list[str]:
+        """The ways in which the tokenizer takes more than the suite allows."""
+        names, longest = self.named("train"), self.setting.recipe.max_length
+        distinct = len({piece for name in names for piece in self.sources[name].counts})
+        allowed = max(2, len(names)) * self.setting.vocabulary_size
+        lengths = np.concatenate([self.sources[name].sentences.lengths[self.short_enough(name)] for name in names])
+        faults = [f"{distinct:,} distinct tokens, where {allowed:,} are allowed"] if distinct > allowed else []
+        if (share := (lengths >= longest).mean()) > 0.01:
+            faults.append(f"{share:.0%} of the sentences have {longest} tokens or more, where 1% may")
+        return faults

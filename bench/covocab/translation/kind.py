@@ -16,7 +16,7 @@ __all__ = ["load_cases", "needs", "prepare", "train_and_score"]
 
 
 def needs(cases: Sequence[Case]) -> Needs:
-    corpora = cases[0].suite.corpora({case.auxiliary for case in cases})
+    corpora = cases[0].suite.corpora({code for case in cases for code in case.auxiliaries})
     parts = [part for corpus in corpora for part in corpus.walk()]
     tokenizers = {case.tokenizer for case in cases}
     return Needs(
@@ -37,14 +37,14 @@ def prepare(cases: Sequence[Case]) -> dict[str, str]:
     failed = {}
     for case in tqdm(cases, "Preparing", unit="case", leave=False, disable=None, delay=1):
         bleu_metric(case.suite.target)
-        cut = case.tokenizer.code, case.auxiliary, case.variant_name
-        arm = *cut, case.regime.regime.label
-        if cut not in faults and arm not in faults:
+        cut = case.tokenizer.code, *case.auxiliaries, case.variant_name
+        shared = *cut, case.regime.regime.label
+        if cut not in faults and shared not in faults:
             try:
                 encode(case)
             except CaseError as error:
-                faults[cut if str(error).startswith(str(case.tokenizer.path)) else arm] = str(error)
-        if fault := faults.get(cut) or faults.get(arm):
+                faults[cut if str(error).startswith(str(case.tokenizer.path)) else shared] = str(error)
+        if fault := faults.get(cut) or faults.get(shared):
             failed[case.name] = fault
     return failed
 

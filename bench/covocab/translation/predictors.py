@@ -14,5 +14,5 @@ def translation_predictors(cutting: Cutting, source: Language, auxiliary: Langua
     sets = cutting.sets["train"], cutting.sets["auxiliary"]
     values["same_script"] = float(main_script(sets[0].source) == main_script(sets[1].source))
     if not any(part.invented for chosen in sets for part in chosen.corpus.walk()):
-        values |= distances(cutting.languages["train"], cutting.languages["auxiliary"])
+        values |= distances(*cutting.languages)
     return {name: round(value, 6) for name, value in values.items()}

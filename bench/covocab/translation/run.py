@@ -4,7 +4,6 @@ import datetime
 import json
 import math
 import time
-from itertools import chain
 
 import safetensors.torch
 
@@ -24,6 +23,7 @@ from covocab.translation.cases import Case
 from covocab.translation.cutting import Cutting
 from covocab.translation.encoded import Encoded, encode
 from covocab.translation.evaluation import Evaluation, HeldOut
+from covocab.translation.texts import Role
 
 
 def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop) -> TranslationRecord:
@@ -32,7 +32,7 @@ def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop
     valid, test = held_out(case, data, "valid"), held_out(case, data, "test")
     model = Transformer(case.recipe, len(data.rows.names), len(data.target.names))
     model.initialise(case.seed, data.rows.names, data.target.names)
-    training = Training(model.to(device), *data.pairs("train"), case.seed)
+    training = Training(model.to(device), *data.pairs("train"), case.seed, data.stages)
     train(training, valid.validate, folder, data.vocabulary.encoded, stop)
 
     start = time.perf_counter()
@@ -64,10 +64,9 @@ def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop
     )
 
 
-def held_out(case: Case, data: Encoded, name: str) -> HeldOut:
-    sets = Cutting(case).sets
-    lines = list(chain.from_iterable(sets[part].target for part in (name, f"auxiliary_{name}") if part in sets))
-    return HeldOut(*data.pairs(name), References(lines, case.suite.target), data.target)
+def held_out(case: Case, data: Encoded, role: Role) -> HeldOut:
+    lines = [line for part in case.parts if part.role == role for line in case.texts.selected(part).target]
+    return HeldOut(*data.pairs(role), References(lines, case.suite.target), data.target)
 
 
 def _training_facts(training: Training, score_seconds: float) -> TrainingFacts:
@@ -94,7 +93,8 @@ def _sentences(case: Case, evaluation: Evaluation) -> dict[str, object]:
     }
     if case.regime.regime.name == "joint":
         cutting = Cutting(case)
-        sentences, known = cutting.sources["test"].tolist(), cutting.sources["auxiliary"].counts
+        sentences = cutting.sources["test"].tolist()
+        known = {piece for name in cutting.named("train")[1:] for piece in cutting.sources[name].counts}
         content["shared"] = [[piece in known for piece in sentence] for sentence in sentences]
         if case.suite.test.may_show:
             content |= {"pieces": sentences, "references": list(cutting.sets["test"].target)}

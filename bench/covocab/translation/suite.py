@@ -114,7 +114,7 @@ class Suite(Typed):
                     raise ValueError(f"tokenizer_text.{language}: {unknown('corpus', entry.role, roles)}")
         return self
 
-    def corpora(self, auxiliaries: Set[str | None]) -> list[Corpus]:
+    def corpora(self, auxiliaries: Set[str]) -> list[Corpus]:
         """Every corpus that the cases of these auxiliaries read."""
         languages = [self.source, self.target, *(name for name in self.auxiliary if name in auxiliaries)]
         entries = [entry for language in languages for entry in self.tokenizer_text.get(language, ())]

@@ -8,7 +8,6 @@ from covocab.base.suites import find_suite
 from covocab.corpora.selection import text_of
 from covocab.translation.cases import Case, load_cases
 from covocab.translation.cutting import Cutting
-from covocab.translation.encoded import over_budget
 
 UNSEEN = ["Ελληνικά γράμματα", "日本語の文です。", "עברית", "हिन्दी में", "ᚠᚢᚦ 🙂 x²", "42", "?!", "a\u2028b\u00a0c"]
 """Lines in scripts that a tokenizer is unlikely to have learnt from."""
@@ -17,7 +16,7 @@ UNSEEN = ["Ελληνικά γράμματα", "日本語の文です。", "עב
 def check_tokenizer(name: str, suite: str) -> str:
     """Returns what to tell the user, or raises InputError or CaseError."""
     cases = load_cases(find_suite(suite), [name])
-    helped = {case.auxiliary: case for case in reversed(cases) if case.auxiliary}
+    helped = {(*case.auxiliaries,): case for case in reversed(cases) if case.auxiliaries}
     faults = [fault for case in helped.values() or cases[:1] for fault in try_tokenizer(case)]
     facts, path = cases[0].tokenizer.facts, cases[0].tokenizer.path
     if faults:
@@ -46,4 +45,4 @@ def try_tokenizer(case: Case) -> list[str]:
     for line, tokens in zip(UNSEEN, cutting.cut(tokenizer, unseen)["extra"].tolist(), strict=True):
         if not tokens:
             raise CaseError(f"{tokenizer.path}: no tokens for the line {line!r}.")
-    return over_budget(cutting)
+    return cutting.over_budget()

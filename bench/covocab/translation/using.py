@@ -49,7 +49,7 @@ def translate_lines(
     model = Transformer(case.recipe, len(data.rows.names), len(data.target.names))
     model.load_state_dict(safetensors.torch.load_file(folder.weights))
     filled = np.flatnonzero(lengths)
-    source = to_rows(pieces, data.rows.source).take(filled)
+    source = to_rows(pieces, data.rows.of[case.suite.source]).take(filled)
     found = translate(model.to(device).eval(), source, case.recipe.beam, data.target.banned)
     translations = dict(zip(filled.tolist(), map(data.target.text, found), strict=True))
     return [translations.get(number, "") for number in range(len(lines))]

@@ -20,30 +20,35 @@ def by_frequency(counts: Counter[str]) -> list[str]:
 
 @dataclass(frozen=True)
 class Rows:
-    """names: one for each row, from which it is seeded. source, auxiliary: each language's pieces' rows."""
+    """names: one for each row, from which it is seeded. of: for each language, the row of each piece."""
 
     names: list[str]
-    source: dict[str, int]
-    auxiliary: dict[str, int]
+    of: dict[str, dict[str, int]]
 
 
-def assign_rows(source: Iterable[str], auxiliary: Iterable[str], ties: Mapping[str, str]) -> Rows:
-    """One row for each piece seen in training, except that tied pieces share one.
+def owner(place: int) -> str:
+    """What a language is called by its place in a case, so that the same text starts alike under any code."""
+    return ("source", "auxiliary")[place] if place < 2 else f"auxiliary{place}"
 
-    ties: from an auxiliary piece to the source piece whose row it uses. Either may be unseen in its own language,
-    and then takes the other's row instead of `<unk>`. A row is named for its first owner, so a source piece starts
-    alike under every regime, and an auxiliary piece with a row of its own never starts as the source's twin.
+
+def assign_rows(seen: Mapping[str, Iterable[str]], ties: Mapping[str, Mapping[str, str]]) -> Rows:
+    """One row for each piece that a language has in training, except that tied pieces share one.
+
+    seen: by language, the source first. ties: for each auxiliary, from its piece to the source piece whose row it uses.
+    Either may be unseen in its own language, and then takes the other's row instead of `<unk>`. So auxiliaries share
+    with each other through the source. A row is named for its first owner: a source piece starts alike under every
+    regime, and an auxiliary piece with a row of its own never starts as the source's twin.
     """
-    source_rows = {piece: row for row, piece in enumerate(source, len(SPECIALS))}
-    names = [*SPECIALS, *(f"source {piece}" for piece in source_rows)]
-    auxiliary_rows = {piece: source_rows[partner] for piece, partner in ties.items() if partner in source_rows}
-    for piece in auxiliary:
-        if piece not in auxiliary_rows:
-            row = source_rows.setdefault(ties[piece], len(names)) if piece in ties else len(names)
-            auxiliary_rows[piece] = row
-            if row == len(names):
-                names.append(f"auxiliary {piece}")
-    return Rows(names, source_rows, auxiliary_rows)
+    rows, source = Rows([*SPECIALS], {}), dict[str, int]()
+    for place, (language, pieces) in enumerate(seen.items()):
+        tied = ties.get(language, {})
+        own = rows.of[language] = {piece: source[to] for piece, to in tied.items() if to in source} if place else source
+        for piece in pieces:
+            if piece not in own:
+                own[piece] = source.setdefault(tied[piece], len(rows.names)) if piece in tied else len(rows.names)
+                if own[piece] == len(rows.names):
+                    rows.names.append(f"{owner(place)} {piece}")
+    return rows
 
 
 def to_rows(text: Segmented, rows: Mapping[str, int]) -> Ragged:

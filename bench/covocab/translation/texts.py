@@ -1,0 +1,80 @@
+"""A case's text as a list of corpora in their roles, each cleared of the text that is held out from it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from covocab.base.errors import InputError
+from covocab.corpora.selection import Selection, Text, select
+from covocab.corpora.spec import Corpus
+from covocab.translation.suite import Suite
+
+Role = Literal["train", "valid", "test"]
+
+
+class Part(NamedTuple):
+    """One corpus of a case, from `language` into the target. Training reads the parts of stage 0 first."""
+
+    language: str
+    role: Role
+    corpus: Corpus
+    stage: int = 0
+
+
+class SuiteTexts:
+    """Selects each corpus when it is first needed. Nothing here depends on the suite's other auxiliaries,
+    unless `tokenizer_text` names them."""
+
+    def __init__(self, suite: Suite) -> None:
+        self.suite = suite
+        self._selections: dict[tuple[str, Role, int], Selection] = {}
+        self._learnt: dict[str, list[Text]] = {}
+
+    def parts(self, auxiliaries: Sequence[str] = ()) -> Iterator[Part]:
+        """The source's, and then each auxiliary's."""
+        suite = self.suite
+        yield from (Part(suite.source, role, getattr(suite, role)) for role in ("train", "valid", "test"))
+        for language in auxiliaries:
+            yield Part(language, "train", suite.auxiliary[language])
+            if valid := suite.auxiliary[language].valid:
+                yield Part(language, "valid", valid)
+
+    def selected(self, part: Part) -> Selection:
+        key = part.language, part.role, id(part.corpus)
+        if key not in self._selections:
+            chosen = select(part.corpus, part.language, [self.selected(other) for other in self._held_out(part)])
+            if part.role == "test" and chosen.pairs < 2:
+                raise InputError(f"{part.corpus.name}: a test set needs at least 2 pairs.")
+            self._selections[key] = chosen
+        return self._selections[key]
+
+    def _held_out(self, part: Part) -> list[Part]:
+        """The parts with which this one may share no sentence."""
+        if part.language == self.suite.source:
+            _, valid, test = self.parts()
+            return {"test": [], "valid": [test], "train": [test, valid]}[part.role]
+        train, valid, test, _, *own_valid = self.parts([part.language])
+        return [test, valid, *(own_valid if part.role == "train" else [train])]
+
+    def tokenizer_text(self, language: str) -> list[Text]:
+        """What a language's tokenizer learns from."""
+        if language not in self._learnt:
+            side = "target" if language == self.suite.target else "source"
+            self._learnt[language] = [getattr(chosen, side) for chosen in self._for_tokenizer(language)]
+        return self._learnt[language]
+
+    def _for_tokenizer(self, language: str) -> Iterator[Selection]:
+        suite = self.suite
+        parts = list(self.parts(list(suite.auxiliary)))
+        training = {part.language: part for part in parts if part.role == "train"}
+        if language not in suite.tokenizer_text:
+            yield self.selected(training.get(language, parts[0]))
+        for entry in suite.tokenizer_text.get(language, ()):
+            if entry.corpus is None:
+                yield self.selected(training.get(str(entry.role), parts[0]))
+            else:
+                held_out = [
+                    self.selected(part)
+                    for part in parts
+                    if part.role != "train" and (part.language in (suite.source, language) or language == suite.target)
+                ]
+                yield select(entry.corpus, suite.source if language == suite.target else language, held_out)
