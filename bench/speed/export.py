@@ -1,6 +1,7 @@
-"""One trained post-norm model in each peer's format, so that all decode with the same weights."""
+"""One trained post-norm model in a format that CTranslate2 converts, so that both decode with the same weights."""
 
 import json
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,20 +18,11 @@ def export(folder: Path) -> None:
     ours = safetensors.torch.load_file(folder / "model.safetensors")
     source, target = ours["source_embedding"], ours["target_embedding"]
     marian = {"encoder_Wemb": source, "decoder_Wemb": target, "decoder_ff_logit_out_b": ours["output_bias"]}
-    started = target.index_fill(0, torch.tensor(1), 0)  # transformers starts from a token, here a blanked <unk>
-    hub = {"lm_head.weight": target, "final_logits_bias": ours["output_bias"][None]}
-    for side, table in (("encoder", source), ("decoder", started)):
-        hub |= {f"model.{side}.embed_tokens.weight": table, f"model.{side}.embed_positions.weight": _POSITIONS}
-        for layer in range(2):
-            for weight, short, bias, long in _layer(ours, f"{side}.{layer}", side == "decoder"):
-                marian |= {
-                    f"{side}_l{layer + 1}_{key}": value for key, value in zip(short, (weight.t(), bias), strict=True)
-                }
-                hub |= {
-                    f"model.{side}.layers.{layer}.{long}.{key}": value
-                    for key, value in (("weight", weight), ("bias", bias))
-                }
-    torch.save(hub, folder / "transformers.pt")
+    for side, layer in product(("encoder", "decoder"), range(2)):
+        for weight, names, bias in _layer(ours, f"{side}.{layer}", side == "decoder"):
+            marian |= {
+                f"{side}_l{layer + 1}_{key}": value for key, value in zip(names, (weight.t(), bias), strict=True)
+            }
     settings: dict[str, Any] = {
         "type": "transformer",
         "dim-emb": 128,
@@ -61,29 +53,28 @@ def export(folder: Path) -> None:
     settings |= {f"transformer-{key}": value for key, value in layers.items()}
     arrays: dict[str, Any] = {name: np.ascontiguousarray(np.atleast_2d(value)) for name, value in marian.items()}
     arrays["special:model.yml"] = np.frombuffer(json.dumps(settings).encode() + b"\0", np.int8)
-    np.savez(folder / "marian.npz", **arrays)
     np.savez(folder / "ctranslate2.npz", **arrays, Wpos=_POSITIONS.numpy())
 
 
-def _layer(ours: dict[str, Tensor], prefix: str, decoder: bool) -> list[tuple[Tensor, tuple[str, str], Tensor, str]]:
-    """Each part's weight, Marian's two names, its bias, and transformers' name."""
+def _layer(ours: dict[str, Tensor], prefix: str, decoder: bool) -> list[tuple[Tensor, tuple[str, str], Tensor]]:
+    """Each part's weight, Marian's two names, and its bias."""
 
-    def part(name: str, short: tuple[str, str], long: str, block: slice = slice(None)) -> Any:
-        return ours[f"{prefix}.{name}.weight"][block], short, ours[f"{prefix}.{name}.bias"][block], long
+    def part(name: str, short: tuple[str, str], block: slice = slice(None)) -> Any:
+        return ours[f"{prefix}.{name}.weight"][block], short, ours[f"{prefix}.{name}.bias"][block]
 
     blocks = [slice(start, start + 128) for start in (0, 128, 256)]
-    attentions = [("self", "self_attn", [("own_input", block) for block in blocks] + [("own_output", blocks[0])])]
+    attentions = [("self", [("own_input", block) for block in blocks] + [("own_output", blocks[0])])]
     crossing = [
         ("cross_query", blocks[0]),
         ("cross_input", blocks[0]),
         ("cross_input", blocks[1]),
         ("cross_output", blocks[0]),
     ]
-    attentions += [("context", "encoder_attn", crossing)] * decoder
-    parts = [part("expand", ("ffn_W1", "ffn_b1"), "fc1"), part("contract", ("ffn_W2", "ffn_b2"), "fc2")]
-    parts.append(part(f"norms.{len(attentions)}", ("ffn_ffn_ln_scale", "ffn_ffn_ln_bias"), "final_layer_norm"))
-    for place, (short, long, matrices) in enumerate(attentions):
-        parts.append(part(f"norms.{place}", (f"{short}_Wo_ln_scale", f"{short}_Wo_ln_bias"), f"{long}_layer_norm"))
-        for role, (name, block) in zip(["q", "k", "v", "out"], matrices, strict=True):
-            parts.append(part(name, (f"{short}_W{role[0]}", f"{short}_b{role[0]}"), f"{long}.{role}_proj", block))
+    attentions += [("context", crossing)] * decoder
+    parts = [part("expand", ("ffn_W1", "ffn_b1")), part("contract", ("ffn_W2", "ffn_b2"))]
+    parts.append(part(f"norms.{len(attentions)}", ("ffn_ffn_ln_scale", "ffn_ffn_ln_bias")))
+    for place, (short, matrices) in enumerate(attentions):
+        parts.append(part(f"norms.{place}", (f"{short}_Wo_ln_scale", f"{short}_Wo_ln_bias")))
+        for role, (name, block) in zip("qkvo", matrices, strict=True):
+            parts.append(part(name, (f"{short}_W{role}", f"{short}_b{role}"), block))
     return parts

@@ -44,9 +44,6 @@ class Harness:
         with ThreadPoolExecutor(CORES) as pool:
             return list(pool.map(one, jobs))
 
-    def on_every_core(self, side: str, job: Job, key: str) -> float:
-        return float(sum(result[key] for result in self.run(side, [job] * CORES)))
-
 
 def row(work: str, peer: str, goal: float, ours: float, theirs: float, unit: str, **more: object) -> Row:
     """A ratio above 1 means that we are faster, whether the unit is a time or a rate."""

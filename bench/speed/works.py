@@ -2,13 +2,12 @@
 
 import json
 import os
-import random
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from statistics import fmean, median, median_low
+from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -19,13 +18,6 @@ from speed.data import topics, validation_chrf
 from speed.export import export
 from speed.harness import CORES, Harness, Job, Row, row
 
-SMALL: Job = {"task": "throughput", "vocabulary": 4000, "tokens": 2048, "dropout": 0.1, "smoothing": 0.1, "warm": 15}
-OUR_SMALL = SMALL | {"updates": 40, "recipe": {"optimizer": "adam", "learning_rate": 1e-3, "batch_tokens": 2048}}
-THROUGHPUT: dict[str, tuple[float, list[Job]]] = {
-    "marian": (2, [{"options": "--transformer-dropout 0.1 --label-smoothing 0.1", "warm": 5, "updates": 20}]),
-    "eole": (2, [{"updates": 25}]),
-    "transformers": (1.5, [{"precision": kind, "multiple": 8, "updates": 30} for kind in ("float32", "bfloat16")]),
-}
 TARGET_CHRF = 40
 _OURS = {"dropout": 0, "label_smoothing": 0, "learning_rate": 0.02, "embedding_std": 0.06, "warmup": 20, "updates": 200}
 _ADAM = "--learn-rate 0.002 --lr-warmup 100 --lr-decay-inv-sqrt 100"
@@ -36,40 +28,6 @@ QUALITY: dict[str, Job] = {
     "eole": {"updates": 600, "rate": 0.004, "warmup": 60, "dropout": 0, "tied": True},
 }
 STUDY: Job = {"updates": 450, "tokens": 1024, "options": f"{_ADAM} --transformer-dropout 0.1 --label-smoothing 0.1"}
-
-
-def training(harness: Harness) -> Iterator[Row]:
-    """The sides take turns, and each one's median counts."""
-    mine, theirs = (
-        [],
-        {(peer, number): list[float]() for peer, (_, jobs) in THROUGHPUT.items() for number in range(len(jobs))},
-    )
-    for _ in range(4 if harness.long else 2):
-        mine.append(harness.on_every_core("covocab", OUR_SMALL, "rate"))
-        for (peer, number), rates in theirs.items():
-            rates.append(harness.on_every_core(peer, SMALL | THROUGHPUT[peer][1][number], "rate"))
-    rate = median(mine)
-    for peer, (goal, _) in THROUGHPUT.items():
-        tried = [median(rates) for (name, _), rates in theirs.items() if name == peer]
-        yield row("Training, SMALL", peer, goal, rate, max(tried), "tokens/s", by_setting=tried)
-
-
-def limits(harness: Harness) -> Iterator[Row]:
-    """Our training beside the fastest float32 matrix product, timed in the same processes. The middle round counts."""
-    base = {"task": "throughput", "preset": "base", "vocabulary": 32_000, "warm": 2, "updates": 4}
-    for work, goal, job, rounds in [
-        ("Training, SMALL", 0.75, OUR_SMALL, 9),
-        ("Training, SMALL, both without oneDNN", 0.75, OUR_SMALL | {"default_library": True}, 1),
-        ("Training, BASE", 0.85, base | {"recipe": {"batch_tokens": 2048}}, 1),
-    ]:
-        found = []
-        for _ in range(rounds):
-            results = harness.run("covocab", [job] * CORES)
-            rate, limit = (sum(one[key] for one in results) for key in ("rate", "limit"))
-            found.append((rate / limit, rate, limit))
-        _, rate, limit = median_low(found)
-        ratios = [round(one[0], 3) for one in found]
-        yield row(work, "float32 matrix-multiply limit", goal, rate, limit, "tokens/s", by_round=ratios)
 
 
 def quality(harness: Harness) -> Iterator[Row]:
@@ -97,8 +55,6 @@ def decoding(harness: Harness) -> Iterator[Row]:
     export(harness.folder)
     sides: list[tuple[str, float, Job]] = [
         ("covocab", 0, {"recipe": recipe}),
-        ("marian", 2, {}),
-        ("transformers", 2, {}),
     ]
     sides += [("ctranslate2", 1, {"mkl": choice}) for choice in "01"]
     rates: dict[str, list[float]] = {}
@@ -112,34 +68,6 @@ def decoding(harness: Harness) -> Iterator[Row]:
         yield row(
             "Beam-4 decoding", side, goal, max(rates["covocab"]), max(rates[side]), "sentences/s", same_output=same
         )
-
-
-def scoring(harness: Harness) -> Iterator[Row]:
-    """Twelve systems, made by dropping and swapping the words of 2,000 references."""
-    references, rng = (
-        list(load_cases(Path(__file__).with_name("study.toml"))[0].texts.tokenizer_text("en")[0])[:2000],
-        random.Random(0),
-    )
-    words = " ".join(references).split()
-    systems = [
-        [
-            " ".join(word if rng.random() < 0.6 else rng.choice(words) for word in line.split() if rng.random() < 0.9)
-            for line in references
-        ]
-        for _ in range(12)
-    ]
-    (harness.folder / "systems.json").write_text(json.dumps([references, systems]))
-    (ours,), (theirs,) = (harness.run(side, [{"task": "score", "cores": CORES}]) for side in ("covocab", "scripts"))
-    gap = max(abs(a - b) for a, b in zip(ours["scores"], theirs["scores"], strict=True))
-    yield row(
-        "Scoring 12 runs with intervals",
-        "sacreBLEU",
-        2,
-        ours["seconds"],
-        theirs["seconds"],
-        "s",
-        largest_difference=gap,
-    )
 
 
 def _from_cold(suite: Path, *report_options: str) -> tuple[float, Any]:
@@ -167,8 +95,6 @@ def encoders(harness: Harness) -> Iterator[Row]:
     (harness.folder / "topics.json").write_text(json.dumps(rows))
     job = {"model": str(model_folder(grid.encoder)), "layer": grid.encoder.layer, "cores": CORES}
     job["precision"] = grid.suite.precision
-    rates = [harness.on_every_core(side, job | {"task": "encode"}, "rate") for side in ("covocab", "encoders") * 2]
-    yield row("Encoding", "sentence-transformers", 1.2, max(rates[::2]), max(rates[1::2]), "sentences/s")
     seconds, report = _from_cold(Path(__file__).with_name("encoders.toml"))
     start = time.perf_counter()
     (theirs,) = harness.run("encoders", [job | {"task": "grid"}])
@@ -215,5 +141,5 @@ def study(harness: Harness) -> Iterator[Row]:
 
 
 WORKS: dict[str, Callable[[Harness], Iterator[Row]]] = {
-    work.__name__: work for work in (study, quality, training, limits, decoding, scoring, encoders)
+    work.__name__: work for work in (study, quality, decoding, encoders)
 }

@@ -1,26 +1,11 @@
-"""sentence-transformers for encoding, and transformers with scikit-learn for a grid of probes."""
+"""transformers with scikit-learn for a grid of probes."""
 
 import json
-import time
 from pathlib import Path
 from typing import Any
 
 import torch
 from common import Job, prefer_onednn, serve
-
-
-def encode(job: Job, data: Path) -> Job:
-    from sentence_transformers import SentenceTransformer
-
-    settings = {"dtype": getattr(torch, job["precision"]), "attn_implementation": "eager"}
-    model = SentenceTransformer(
-        job["model"], device="cpu", model_kwargs=settings, config_kwargs={"num_hidden_layers": job["layer"]}
-    )
-    texts = [text for text, _ in json.loads((data / "topics.json").read_bytes())["de"]["test"]]
-    for _ in range(2):
-        start = time.perf_counter()
-        model.encode(texts, batch_size=32)
-    return {"rate": len(texts) / (time.perf_counter() - start)}
 
 
 def grid(job: Job, data: Path) -> Job:
@@ -55,4 +40,4 @@ def grid(job: Job, data: Path) -> Job:
 
 if __name__ == "__main__":
     prefer_onednn()
-    serve(encode=encode, grid=grid)
+    serve(grid=grid)

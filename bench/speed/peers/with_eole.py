@@ -21,8 +21,8 @@ def eole(*arguments: str) -> str:
     return log.getvalue()
 
 
-def train(job: Job, data: Path, steps: int) -> list[tuple[int, float]]:
-    """Returns the target tokens and the seconds of each report."""
+def train(job: Job, data: Path, steps: int) -> float:
+    """Returns the seconds of the updates, as its log gives them."""
     for side in ("src", "tgt"):
         Path(side).write_text("".join(f"{piece}\t1\n" for piece in lines(data / f"vocab.{side}")[2:]), encoding="utf-8")
     training: dict[str, Any] = {"model_path": "model", "train_steps": steps, "save_checkpoint_steps": steps}
@@ -39,21 +39,12 @@ def train(job: Job, data: Path, steps: int) -> list[tuple[int, float]]:
     config |= {"model": model | {"embeddings": embeddings, "share_decoder_embeddings": job.get("tied", False)}}
     Path("config.yaml").write_text(json.dumps(config | {"report_every": 5}))
     log = eole("train", "-config", "config.yaml")
-    reports = re.findall(r"Step +(\d+)/.*bsz: *\d+/ *(\d+)/.*/ *(\d+) tok/s", log)
-    return [
-        (5 * int(tokens), 5 * int(tokens) / float(rate))
-        for step, tokens, rate in reports
-        if int(step) > job.get("warm", 0)
-    ]
-
-
-def throughput(job: Job, data: Path) -> Job:
-    tokens, seconds = map(sum, zip(*train(job, data, job["warm"] + job["updates"]), strict=True))
-    return {"rate": tokens / seconds}
+    reports = re.findall(r"bsz: *\d+/ *(\d+)/.*/ *(\d+) tok/s", log)
+    return sum(5 * int(tokens) / float(rate) for tokens, rate in reports)
 
 
 def quality(job: Job, data: Path) -> Job:
-    seconds = sum(seconds for _, seconds in train(job, data, job["updates"]))
+    seconds = train(job, data, job["updates"])
     options = (
         "-beam_size 4 -length_penalty avg -max_length 80 -batch_size 64 -compute_dtype fp32 -self_attn_backend pytorch"
     )
@@ -63,4 +54,4 @@ def quality(job: Job, data: Path) -> Job:
 
 if __name__ == "__main__":
     prefer_onednn()
-    serve(throughput=throughput, quality=quality)
+    serve(quality=quality)

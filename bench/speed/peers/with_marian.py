@@ -3,10 +3,9 @@
 import re
 import subprocess
 import sys
-import time
 from pathlib import Path
 
-from common import Job, lines, serve
+from common import Job, serve
 
 PROGRAM = str(Path(sys.executable).with_name("pymarian"))
 SHAPE = "--type transformer --dim-emb 128 --transformer-dim-ffn 512 --enc-depth 2 --dec-depth 2 --transformer-heads 4"
@@ -42,29 +41,11 @@ def _files(data: Path, name: str) -> list[Path]:
     return [data / f"{name}.src", data / f"{name}.tgt"]
 
 
-def throughput(job: Job, data: Path) -> Job:
-    log = train(job | {"updates": job["warm"] + job["updates"]}, _files(data, "train"), _files(data, "vocab"))
-    reports = re.findall(r"Up\. (\d+) .* Time ([\d.]+)s : ([\d.]+) words/s", log)
-    timed = [(float(rate) * float(took), float(took)) for at, took, rate in reports if int(at) > job["warm"]]
-    return {"rate": sum(tokens for tokens, _ in timed) / sum(seconds for _, seconds in timed)}
-
-
 def quality(job: Job, data: Path) -> Job:
     log = train(job, _files(data, "train"), _files(data, "vocab"))
     output = translate("model.npz", _files(data, "vocab"), data / "valid.src").stdout
     return {"seconds": sum(map(float, re.findall(r"Time ([\d.]+)s", log))), "translations": output.split("\n")[:-1]}
 
 
-def decode(job: Job, data: Path) -> Job:
-    """The time to start and load the model, measured on one sentence, is taken off."""
-    Path("one").write_text(lines(data / "valid.src")[0] + "\n", encoding="utf-8")
-    seconds = []
-    for text in (Path("one"), data / "valid.src"):
-        start = time.perf_counter()
-        output = translate(data / "marian.npz", _files(data, "vocab"), text).stdout.split("\n")[:-1]
-        seconds.append(time.perf_counter() - start)
-    return {"translations": output, "rate": len(output) / (seconds[1] - seconds[0])}
-
-
 if __name__ == "__main__":
-    serve(throughput=throughput, quality=quality, decode=decode)
+    serve(quality=quality)

@@ -1,8 +1,6 @@
 """A whole study scripted as in the paper: SentencePiece, Marian and sacreBLEU, with one training on each core."""
 
-import json
 import statistics
-import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
@@ -10,7 +8,6 @@ from pathlib import Path
 import sacrebleu
 import sentencepiece
 from common import Job, lines, serve
-from sacrebleu.significance import PairedTest
 from with_marian import train, translate
 
 
@@ -66,15 +63,5 @@ def study(job: Job, data: Path) -> Job:
     return {"chrf": statistics.fmean(scores["valid"][0] for scores in runs), "delta": delta}
 
 
-def score(job: Job, data: Path) -> Job:
-    references, systems = json.loads((data / "systems.json").read_bytes())
-    start = time.perf_counter()
-    metrics = {"BLEU": sacrebleu.BLEU(references=[references]), "chrF2": sacrebleu.CHRF(references=[references])}
-    named = [(str(number), lines) for number, lines in enumerate(systems)]
-    _, results = PairedTest(named, metrics, None, test_type="bs", n_jobs=job["cores"])()
-    scores = [float(result.score) for name in metrics for result in results[name]]  # type: ignore[union-attr]
-    return {"seconds": time.perf_counter() - start, "scores": scores}
-
-
 if __name__ == "__main__":
-    serve(study=study, score=score)
+    serve(study=study)

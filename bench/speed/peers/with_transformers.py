@@ -92,7 +92,7 @@ def updates(model: Any, job: Job, source: list[list[int]], target: list[list[int
         yield tokens
 
 
-def generate(model: Any, data: Path, start: int, beam: int = 4) -> list[str]:
+def generate(model: Any, data: Path) -> list[str]:
     source, pieces = read(data, "valid", "src"), lines(data / "vocab.tgt")
     order, results = sorted(range(len(source)), key=lambda index: len(source[index])), [""] * len(source)
     for first in range(0, len(order), 64):
@@ -100,10 +100,10 @@ def generate(model: Any, data: Path, start: int, beam: int = 4) -> list[str]:
         found = model.eval().generate(
             padded.masked_fill(padded < 0, UNKNOWN),
             attention_mask=padded >= 0,
-            num_beams=beam,
+            num_beams=4,
             early_stopping=True,
             max_new_tokens=3 * padded.shape[1],
-            decoder_start_token_id=start,
+            decoder_start_token_id=END,
             forced_eos_token_id=None,
         )
         for index, rows in zip(order[first:], found.tolist(), strict=False):
@@ -128,21 +128,10 @@ def quality(job: Job, data: Path) -> Job:
     model, source, target = new_model(job, 4000), read(data, "train", "src"), read(data, "train", "tgt")
     start = now()
     sum(updates(model, job, source, target))
-    return {"seconds": now() - start, "translations": generate(model, data, END)}
-
-
-def decode(job: Job, data: Path) -> Job:
-    weights = torch.load(data / "transformers.pt")
-    sizes = [len(lines(data / f"vocab.{side}")) for side in ("src", "tgt")]
-    settings = {"decoder_vocab_size": sizes[1], "share_encoder_decoder_embeddings": False, "tie_word_embeddings": False}
-    model = transformers.MarianMTModel(transformers.MarianConfig(**shape(job, sizes[0]) | settings))
-    model.load_state_dict(weights)
-    start = now()
-    translations = generate(model, data, UNKNOWN)
-    return {"translations": translations, "rate": len(translations) / (now() - start)}
+    return {"seconds": now() - start, "translations": generate(model, data)}
 
 
 if __name__ == "__main__":
     prefer_onednn()
     torch.backends.cuda.enable_cudnn_sdp(False)  # as on our side: it builds a plan for each shape
-    serve(throughput=throughput, quality=quality, decode=decode)
+    serve(throughput=throughput, quality=quality)
