@@ -1,14 +1,17 @@
 """A case's text in pieces, before any regime: the same for all the cases that are compared."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from covocab.base.errors import CaseError, InputError
 from covocab.base.ragged import Ints
+from covocab.base.storage import digest
 from covocab.corpora.selection import Text
 from covocab.translation.texts import Part, Role
 from covocab.vocabulary.lexical import Language
@@ -47,12 +50,17 @@ class Cutting:
     def _texts(self, language: str | None = None) -> Texts:
         return {name: (self.parts[name].language, self.sets[name].source) for name in self.named(language=language)}
 
-    def cut(self, tokenizer: Submission, extra: Text | None = None, attempt: str = "") -> dict[str, Segmented]:
-        """Every part's source side; or only `extra`, a text in the source language, under the name `extra`."""
-        texts = {"extra": (self.setting.source, extra)} if extra else self._texts()
-        return segment(
-            tokenizer, self.learn, texts, self.setting.vocabulary_size, self.setting.character_coverage, attempt
-        )
+    def cut(self, tokenizer: Submission, texts: Texts | None = None, attempt: str = "") -> dict[str, Segmented]:
+        """By default, every part's source side."""
+        sizes = self.setting.vocabulary_size, self.setting.character_coverage
+        return segment(tokenizer, self.learn, texts or self._texts(), *sizes, attempt)
+
+    def cut_lines(self, lines: Sequence[str]) -> Segmented:
+        """Other text in the source language."""
+        with TemporaryDirectory() as folder:
+            text = Text(Path(folder, "text"), digest(lines), "the input")
+            text.path.write_bytes("".join(f"{line.strip()}\n" for line in lines).encode())
+            return self.cut(self.case.tokenizer, {"text": (self.setting.source, text)})["text"]
 
     @cached_property
     def sources(self) -> dict[str, Segmented]:

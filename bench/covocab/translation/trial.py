@@ -1,11 +1,7 @@
 """Try a tokenizer on a suite's text, with no training of a model."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 from covocab.base.errors import CaseError, InputError
 from covocab.base.suites import find_suite
-from covocab.corpora.selection import text_of
 from covocab.translation.cases import Case, load_cases
 from covocab.translation.cutting import Cutting
 
@@ -30,10 +26,6 @@ def check_tokenizer(name: str, suite: str) -> str:
 def try_tokenizer(case: Case) -> list[str]:
     """Raises CaseError where the tokenizer fails. Returns the ways in which it exceeds the suite's budget."""
     cutting, tokenizer = Cutting(case), case.tokenizer
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "unseen.txt")
-        path.write_text("\n".join(UNSEEN), encoding="utf-8")
-        unseen = text_of(path)
     first = cutting.sources
     for name, second in cutting.cut(tokenizer, attempt="again").items():
         if first[name].fingerprint != second.fingerprint:
@@ -42,7 +34,7 @@ def try_tokenizer(case: Case) -> list[str]:
             raise CaseError(
                 f"{tokenizer.path}: not deterministic: a second run cut the line {line[:80]!r} differently."
             )
-    for line, tokens in zip(UNSEEN, cutting.cut(tokenizer, unseen)["extra"].tolist(), strict=True):
+    for line, tokens in zip(UNSEEN, cutting.cut_lines(UNSEEN).tolist(), strict=True):
         if not tokens:
             raise CaseError(f"{tokenizer.path}: no tokens for the line {line!r}.")
     return cutting.over_budget()

@@ -1,15 +1,11 @@
 """Translate a user's text with the best model of a finished case."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import safetensors.torch
 
 from covocab.base.errors import InputError
-from covocab.base.storage import digest
-from covocab.corpora.selection import Text
 from covocab.model.device import choose_device, claim
 from covocab.model.search import translate
 from covocab.model.transformer import Transformer
@@ -35,10 +31,7 @@ def translate_lines(
     data = encode(case)
     if data.vocabulary.encoded != record.vocabulary.encoded:
         raise InputError(f"{case.tokenizer.path} no longer cuts the text as it did when {case.name} was trained.")
-    with TemporaryDirectory() as temporary:
-        text = Text(Path(temporary, "text"), digest(lines), "the input")
-        text.path.write_bytes("".join(f"{line.strip()}\n" for line in lines).encode())
-        pieces = Cutting(case).cut(case.tokenizer, text)["extra"]
+    pieces = Cutting(case).cut_lines(lines)
     lengths = pieces.sentences.lengths
     if lengths.max(initial=0) > MAX_TOKENS:
         raise InputError(
