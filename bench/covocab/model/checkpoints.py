@@ -9,14 +9,14 @@ import torch
 from covocab.base.errors import CaseError, Interrupted
 from covocab.base.interruption import Stop
 from covocab.base.storage import write_atomically
-from covocab.model.training import Training, Validate
+from covocab.model.training import Training, Validation
 from covocab.records.folder import CaseFolder
 
 SECONDS = 30
 """The least time between checkpoints. It grows so that saving takes at most 1% of a run."""
 
 
-def train(training: Training, validate: Validate, folder: CaseFolder, encoded: str, stop: Stop) -> None:
+def train(training: Training, validation: Validation, folder: CaseFolder, encoded: str, stop: Stop) -> None:
     """Run `training` to its end, from the folder's checkpoint if it has one. encoded: the hash of the data."""
     conditions = f"{training.device.type}, on the data {encoded}"
     if folder.checkpoint.exists():
@@ -30,7 +30,7 @@ def train(training: Training, validate: Validate, folder: CaseFolder, encoded: s
     fixed = os.environ.get("COVOCAB_CHECKPOINT_SECONDS")
     reported = time.monotonic()
     due = reported + float(fixed or SECONDS)
-    for history in training.run(validate):
+    for history in training.run(validation):
         now, stopping = time.monotonic(), stop.requested
         if stopping or now >= due:
             buffer = io.BytesIO()

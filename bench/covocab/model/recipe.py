@@ -33,7 +33,7 @@ _SMALL: dict[str, Any] = {
     "updates": 600,
     "validate_every": 50,
     "patience": 5,
-    "select_by": "bpc",
+    "select_by": "chrf",
     "beam": 4,
     "precision": "float32",
 }
@@ -96,7 +96,7 @@ class Recipe(Typed):
     updates: Count
     validate_every: Count
     patience: Count
-    select_by: Literal["bpc", "piece-chrf"]
+    select_by: Literal["chrf", "piece-chrf", "bpc"]
     beam: Annotated[int, Field(ge=1, le=64)]
     precision: Precision
 

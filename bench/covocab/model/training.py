@@ -3,10 +3,10 @@
 import copy
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -19,21 +19,33 @@ from covocab.model.optimizer import Optimizer
 from covocab.model.stepping import Stepping
 from covocab.model.transformer import Transformer
 
-Validate = Callable[[Transformer], tuple[float, float]]
-"""Returns the validation bpc, and the merit that picks the checkpoint (higher is better)."""
+
+class Validation(Protocol):
+    def bpc(self, model: Transformer) -> tuple[float, float]:
+        """On all the validation text, which picks the checkpoint; and on the part that a learning curve shows."""
+
+    def chrf(self, model: Transformer) -> float:
+        """Dear, since it translates."""
+
+
+@dataclass
+class Best:
+    """The best validation so far by one measure, of which more is better. Its update is 0 while there is none."""
+
+    update: int = 0
+    merit: float = -math.inf
 
 
 @dataclass
 class History:
-    """The counters of a run. `update` is also the position in the data. stale: validations since the best."""
+    """The counters of a run. `update` is also the position in the data. stale: validations since the last gain."""
 
     update: int = 0
     target_tokens: int = 0
     seconds: float = 0.0
-    best_update: int = 0
-    best_merit: float = -math.inf
     stale: int = 0
     curve: list[tuple[int, float]] = field(default_factory=list)
+    best: dict[str, Best] = field(default_factory=lambda: {"bpc": Best(), "chrf": Best()})
 
 
 class Training:
@@ -49,16 +61,16 @@ class Training:
         self.stepping = Stepping.usual(self.device, self.recipe)
         self.optimizer = Optimizer(model)
         self.average = copy.deepcopy(model) if self.recipe.averaging else model
-        self.best = copy.deepcopy(model).eval()
         self.skipped = torch.zeros((), device=self.device)
         self.history = History()
+        self.best = {measure: copy.deepcopy(model).eval() for measure in self.history.best}
         torch.manual_seed(seed)
 
     @property
     def finished(self) -> bool:
         return self.history.update >= self.recipe.updates or self.history.stale >= self.recipe.patience
 
-    def run(self, validate: Validate) -> Iterator[History]:
+    def run(self, validation: Validation) -> Iterator[History]:
         """Train until the budget or the patience is spent, pausing after each update."""
         history, tokens = self.history, self.recipe.batch_tokens
         batches = self.stepping.batches(self.source, self.target, self._order(history.update), tokens, self.device)
@@ -68,7 +80,7 @@ class Training:
             batch, count = next(batches)
             self._step(gradients(batch), count)
             if history.update % self.recipe.validate_every == 0 or history.update == self.recipe.updates:
-                self._validate(validate)
+                self._validate(validation)
             history.seconds += time.perf_counter() - start
             yield history
 
@@ -93,20 +105,34 @@ class Training:
             with torch.no_grad():
                 torch._foreach_lerp_(list(self.average.parameters()), list(self.model.parameters()), share)
 
-    def _validate(self, validate: Validate) -> None:
-        history = self.history
-        bpc, merit = validate(self.average.eval())
-        self.model.train()
+    def _validate(self, validation: Validation) -> None:
+        """A model that overfits gets a worse bpc while its translations still improve, so each has its own best."""
+        history, model, select_by = self.history, self.average.eval(), self.recipe.select_by
+        bpc, shown = validation.bpc(model)
         if not math.isfinite(bpc) or 2 * float(self.skipped) > history.update:
             raise CaseError(f"training diverged by update {history.update:,}; lower the learning rate.")
-        history.curve.append((history.update, bpc))
-        history.stale += 1
-        if merit > history.best_merit:
-            history.best_merit, history.best_update, history.stale = merit, history.update, 0
-            self.best.load_state_dict(self.average.state_dict())
+        history.curve.append((history.update, shown))
+        gained = self._keep_if_best("bpc", -bpc)
+        if select_by == "piece-chrf" or (select_by == "chrf" and not gained):
+            gained = self._keep_if_best("chrf", validation.chrf(model))
+        history.stale = 0 if gained else history.stale + 1
+        self.model.train()
+
+    def _keep_if_best(self, measure: str, merit: float) -> bool:
+        if merit <= self.history.best[measure].merit:
+            return False
+        self.history.best[measure] = Best(self.history.update, merit)
+        self.best[measure].load_state_dict(self.average.state_dict())
+        return True
+
+    @property
+    def translators(self) -> list[str]:
+        """The keys of `best` whose model may be the one that translates best."""
+        measures = {"bpc": ["bpc"], "chrf": ["bpc", "chrf"], "piece-chrf": ["chrf"]}[self.recipe.select_by]
+        return [measure for measure in measures if self.history.best[measure].update]
 
     def _parts(self) -> dict[str, Transformer | Optimizer]:
-        return {"model": self.model, "average": self.average, "best": self.best, "optimizer": self.optimizer}
+        return {"model": self.model, "average": self.average, "optimizer": self.optimizer, **self.best}
 
     def state_dict(self) -> dict[str, Any]:
         random = torch.cuda.get_rng_state(self.device) if self.device.type == "cuda" else torch.get_rng_state()
@@ -116,7 +142,8 @@ class Training:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         for name, part in self._parts().items():
             part.load_state_dict(state[name])
-        self.history = History(**state["history"])
+        best = {measure: Best(**saved) for measure, saved in state["history"]["best"].items()}
+        self.history = History(**state["history"] | {"best": best})
         self.skipped.copy_(state["skipped"])
         if self.device.type == "cuda":
             torch.cuda.set_rng_state(state["random"], self.device)

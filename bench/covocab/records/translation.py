@@ -145,11 +145,16 @@ class VocabularyFacts(Model):
 
 
 class TrainingFacts(Model):
-    """curve: pairs of an update and the validation bpc after it. skipped: updates with non-finite gradients."""
+    """curve: pairs of an update and the validation bpc after it. skipped: updates with non-finite gradients.
+
+    best_update: the checkpoint whose bpc is given. translating_update: the one that translated; None if the record
+    is from before the two were chosen apart.
+    """
 
     parameters: Natural
     updates: Natural
     best_update: Natural
+    translating_update: Natural | None = None
     skipped: Natural
     target_tokens: Natural
     curve: Annotated[list[tuple[Natural, Amount]], Field(max_length=60)]

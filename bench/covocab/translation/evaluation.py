@@ -56,36 +56,47 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """A validation or test set: its rows, and its references as they were written."""
+    """A validation or test set: its rows, and its references as they were written.
+
+    own: how many of its pairs, which come first, are the source's. The rest help only to pick checkpoints.
+    """
 
     source: Ragged
     target: Ragged
     references: References
     vocabulary: TargetVocabulary
+    own: int
 
-    def evaluate(self, model: Transformer) -> Evaluation:
-        translations = [self.vocabulary.text(rows) for rows in self._search(model)]
+    def translations(self, model: Transformer) -> list[str]:
+        return [self.vocabulary.text(rows) for rows in self._search(model, model.recipe.beam)]
+
+    def evaluate(self, model: Transformer, translations: list[str]) -> Evaluation:
+        """model: the one whose bits are counted."""
         bits = sentence_bits(model, self.source, self.target)
         counts = {
-            name: metric.count(self.references, translations if metric.translates else bits)
+            name: metric.count(self.references, translations if metric.translates else bits)[: self.own]
             for name, metric in METRICS.items()
         }
         return Evaluation(translations, counts)
 
-    def validate(self, model: Transformer) -> tuple[float, float]:
-        """The bpc, and the merit by which the recipe picks its checkpoint."""
-        bpc = float(METRICS["bpc"].score(self._bpc_counts(model).sum(0)))
-        if model.recipe.select_by == "bpc" or not math.isfinite(bpc):
-            return bpc, -bpc
-        # Marian's validation chrF, which only picks the checkpoint: it scores the pieces as they are spelt.
+    def bpc(self, model: Transformer) -> tuple[float, float]:
+        counts = self.references.bpc_counts(sentence_bits(model, self.source, self.target))
+        every, own = METRICS["bpc"].score([counts.sum(0), counts[: self.own].sum(0)]).tolist()
+        return every, own
+
+    def chrf(self, model: Transformer) -> float:
+        """Of greedy translations; or Marian's, which scores a beam's pieces as they are spelt."""
+        if model.recipe.select_by != "piece-chrf":
+            return corpus_chrf(self.references, [self.vocabulary.text(rows) for rows in self._search(model, 1)])
         pieces = References(self._spelt([rows[:-1] for rows in self.target.tolist()]), "")
-        return bpc, float(METRICS["chrf"].score(pieces.chrf_counts(self._spelt(self._search(model))).sum(0)))
+        return corpus_chrf(pieces, self._spelt(self._search(model, model.recipe.beam)))
 
-    def _bpc_counts(self, model: Transformer) -> Floats:
-        return self.references.bpc_counts(sentence_bits(model, self.source, self.target))
-
-    def _search(self, model: Transformer) -> list[list[int]]:
-        return translate(model, self.source, model.recipe.beam, self.vocabulary.banned)
+    def _search(self, model: Transformer, beam: int) -> list[list[int]]:
+        return translate(model, self.source, beam, self.vocabulary.banned)
 
     def _spelt(self, sentences: Sequence[Sequence[int]]) -> list[str]:
         return [" ".join(self.vocabulary.pieces(rows)) for rows in sentences]
+
+
+def corpus_chrf(references: References, translations: Sequence[str]) -> float:
+    return float(METRICS["chrf"].score(references.chrf_counts(translations).sum(0)))

@@ -22,7 +22,7 @@ from covocab.records.translation import TrainingFacts, TranslationRecord
 from covocab.translation.cases import Case
 from covocab.translation.cutting import Cutting
 from covocab.translation.encoded import Encoded, encode
-from covocab.translation.evaluation import Evaluation, HeldOut
+from covocab.translation.evaluation import Evaluation, HeldOut, corpus_chrf
 from covocab.translation.texts import Role
 
 
@@ -33,15 +33,18 @@ def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop
     model = Transformer(case.recipe, len(data.rows.names), len(data.target.names))
     model.initialise(case.seed, data.rows.names, data.target.names)
     training = Training(model.to(device), *data.pairs("train"), case.seed, data.stages)
-    train(training, valid.validate, folder, data.vocabulary.encoded, stop)
+    train(training, valid, folder, data.vocabulary.encoded, stop)
 
     start = time.perf_counter()
-    validation = valid.evaluate(training.best)
-    guessing = math.log2(len(data.target.names)) * len(valid.target.ids)
+    translations = {measure: valid.translations(training.best[measure]) for measure in training.translators}
+    chosen = max(translations, key=lambda measure: corpus_chrf(valid.references, translations[measure]))
+    likeliest, translator = training.best["bpc"], training.best[chosen]
+    validation = valid.evaluate(likeliest, translations[chosen])
+    guessing = math.log2(len(data.target.names)) * valid.target.offsets[valid.own]
     if sum(bits for bits, _ in validation.blocks["bpc"]) > 2 * guessing:
         raise CaseError("training diverged: the best model is far worse than guessing. Lower the learning rate.")
-    evaluation = test.evaluate(training.best)
-    write_atomically(folder.weights, safetensors.torch.save(training.best.state_dict()))
+    evaluation = test.evaluate(likeliest, test.translations(translator))
+    write_atomically(folder.weights, safetensors.torch.save(translator.state_dict()))
     write_atomically(folder.translations, "".join(f"{line}\n" for line in evaluation.translations))
     write_atomically(folder.sentences, json.dumps(_sentences(case, evaluation)))
     return TranslationRecord.model_validate(
@@ -57,7 +60,7 @@ def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop
             "validation": validation.scores,
             "signatures": test.references.signatures,
             "blocks": evaluation.blocks,
-            "training": _training_facts(training, time.perf_counter() - start),
+            "training": _training_facts(training, chosen, time.perf_counter() - start),
             "machine": describe(device, case.recipe.precision),
             "date": datetime.date.today(),
         }
@@ -66,16 +69,17 @@ def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop
 
 def held_out(case: Case, data: Encoded, role: Role) -> HeldOut:
     lines = [line for part in case.parts if part.role == role for line in case.texts.selected(part).target]
-    return HeldOut(*data.pairs(role), References(lines, case.suite.target), data.target)
+    return HeldOut(*data.pairs(role), References(lines, case.suite.target), data.target, case.selected(role).pairs)
 
 
-def _training_facts(training: Training, score_seconds: float) -> TrainingFacts:
+def _training_facts(training: Training, translator: str, score_seconds: float) -> TrainingFacts:
     history = training.history
     thinned = history.curve[:: -math.ceil(len(history.curve) / 60)][::-1]
     return TrainingFacts(
         parameters=sum(parameter.numel() for parameter in training.model.parameters()),
         updates=history.update,
-        best_update=history.best_update,
+        best_update=history.best["bpc"].update,
+        translating_update=history.best[translator].update,
         skipped=int(training.skipped),
         target_tokens=history.target_tokens,
         curve=[(update, round(bpc, 4)) for update, bpc in thinned],
