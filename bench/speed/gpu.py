@@ -43,7 +43,7 @@ def timings(device: torch.device, folder: Path, rehearse: bool) -> Iterator[Row]
     training = Training(
         seeded_model(preset("base", batch_tokens=tokens, precision="bfloat16"), sizes).to(device), texts[0], texts[1], 1
     )
-    updates, marks = training.run(lambda model: (0, 0)), []
+    updates, marks = training.run(), []
     for count in (warm, timed):
         *_, history = islice(updates, count)
         training.skipped.item()  # waits for the device

@@ -53,7 +53,7 @@ def one_model(device: torch.device) -> Iterator[Row]:
     case = next(case for case in load_cases(find_suite("quick")) if case.name == "svelic-joint-seed1")
     data = encode(case)
     model = seeded_model(case.recipe, (len(data.rows.names), len(data.target.names)))
-    list(islice(Training(model, *data.pairs("train"), 1).run(lambda model: (0, 0)), case.recipe.updates // 2))
+    list(islice(Training(model, *data.pairs("train"), 1).run(), case.recipe.updates // 2))
     moved, valid = copy.deepcopy(model.eval()).to(device), data.pairs("valid")
     outputs = zip(translate(model, valid[0], 4), translate(moved, valid[0], 4), strict=True)
     yield check("Translations agree", fmean(first == second for first, second in outputs), 0.85)
@@ -89,7 +89,7 @@ def _dropout(model: Transformer, source: Ragged, target: Ragged) -> Row:
 
 def _resuming(model: Transformer, source: Ragged, target: Ragged) -> Row:
     runs = [Training(copy.deepcopy(model), source, target, 1) for _ in range(2)]
-    updates = [run.run(lambda model: (0, 0)) for run in runs]
+    updates = [run.run() for run in runs]
     list(islice(updates[0], 20))
     torch.save(runs[0].state_dict(), saved := io.BytesIO())
     before = flat(runs[0].model.parameters())

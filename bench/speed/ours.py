@@ -44,7 +44,7 @@ def run(job: dict[str, Any]) -> dict[str, Any]:
         start = time.perf_counter()
         return {"translations": decode(model, valid), "rate": len(valid) / (time.perf_counter() - start)}
     training = Training(model, *data.pairs("train"), job["seed"])
-    *_, history = training.run(lambda model: (0, 0))
+    *_, history = training.run()
     if job.get("keep"):
         safetensors.torch.save_file(model.state_dict(), weights)
     return {"seconds": history.seconds, "translations": decode(model, valid)}

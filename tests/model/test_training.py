@@ -1,5 +1,6 @@
 import io
 from itertools import islice
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -24,8 +25,9 @@ def weights(model):
     return torch.cat([parameter.detach().flatten() for parameter in model.parameters()])
 
 
-def by_weights(model):
-    return 1.0, weights(model).sum().item()
+by_weights = SimpleNamespace(
+    bpc=lambda model: (weights(model).sum().item(), 0), chrf=lambda model: weights(model).std().item()
+)
 
 
 @pytest.mark.parametrize("name", ["small", "base"])
@@ -39,19 +41,25 @@ def test_a_saved_state_goes_on_exactly(name):
     second.load_state_dict(torch.load(io.BytesIO(saved.getvalue()), weights_only=True))
     list(second.run(by_weights))
     assert torch.equal(weights(second.model), weights(whole.model)) and second.history.update == whole.history.update
-    assert torch.equal(weights(second.best), weights(whole.best))
+    assert second.history.best == whole.history.best
+    assert all(torch.equal(weights(second.best[name]), weights(whole.best[name])) for name in whole.best)
 
 
-def test_patience_ends_a_run_and_the_best_checkpoint_is_kept():
-    run, merits, seen = training(updates=99, patience=2), iter([1, 3, 2, 3, 9]), []
+@pytest.mark.parametrize(
+    ("select_by", "last", "translators"),
+    [("bpc", 4, {"bpc": 2}), ("chrf", 6, {"bpc": 2, "chrf": 4}), ("piece-chrf", 6, {"chrf": 4})],
+)
+def test_each_measure_keeps_its_best_checkpoint_until_patience_ends(select_by, last, translators):
+    run, seen = training(updates=99, validate_every=1, patience=2, select_by=select_by), {}
+    bpc, chrf = [None, 3, 1, 2, 3, 4, 5], [None, 1, 2, 3, 9, 8, 7]
 
     def validate(model):
-        seen.append(weights(model))
-        return 1.0, next(merits)
+        seen[run.history.update] = weights(model)
+        return bpc[run.history.update], 0
 
-    list(run.run(validate))
-    assert (run.history.update, run.history.best_update) == (8, 4)
-    assert torch.equal(weights(run.best), seen[1])
+    list(run.run(SimpleNamespace(bpc=validate, chrf=lambda model: chrf[run.history.update])))
+    assert (run.history.update, run.history.best["bpc"].update, run.translators) == (last, 2, list(translators))
+    assert all(torch.equal(weights(run.best[measure]), seen[update]) for measure, update in translators.items())
 
 
 def test_the_average_follows_the_papers_rule():
@@ -76,7 +84,7 @@ def test_a_non_finite_gradient_changes_nothing(name):
 
 def test_divergence_is_an_error():
     with pytest.raises(CaseError, match="diverged"):
-        list(training().run(lambda model: (float("nan"), 0)))
+        list(training().run(SimpleNamespace(bpc=lambda model: (float("nan"), 0))))
 
 
 def test_the_base_schedule_is_the_papers():

@@ -1,5 +1,6 @@
 """Each regime against the answer that is planted in invented languages."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from covocab.base.errors import InputError
 from covocab.corpora.invented import lexicon
 from covocab.translation.cases import load_cases
 from covocab.translation.encoded import encode
-from covocab.vocabulary import regimes
+from covocab.vocabulary import lexical, regimes
 from covocab.vocabulary.lexical import Language
 from covocab.vocabulary.segmentation import Segmented
 from covocab_leaderboard.experiments.report import Report
@@ -52,6 +53,13 @@ def test_aligned_recovers_planted_translations(languages):
     differing = [word for word in OTHER if OTHER[word] != REFERENCE[word] and f"▁{OTHER[word]}" in languages[1].counts]
     assert len(differing) > 50
     assert np.mean([ties[f"▁{OTHER[word]}"] == f"▁{REFERENCE[word]}" for word in differing]) > 0.95
+
+
+def test_a_corpus_too_large_to_align_whole_has_no_false_friend_of_its_own(languages, monkeypatch):
+    monkeypatch.setattr(lexical, "MAX_LINKS", 2000)
+    same = replace(languages[0])
+    similarity = lexical.friendship(same, same)
+    assert similarity.keys() == same.counts.keys() and min(similarity.values()) > lexical.ALIKE
 
 
 def test_anchors_are_the_names_and_the_punctuation(languages):

@@ -107,11 +107,8 @@ class Recipe(Typed):
         return self
 
 
-def with_preset(value: Any) -> Any:
-    """All the values for a preset's name, or for a table that overrides its `preset` (default: small)."""
-    overrides = {"preset": value} if isinstance(value, str) else value
-    if not isinstance(overrides, dict):
-        return value
+def with_preset(overrides: dict[str, Any]) -> dict[str, Any]:
+    """All the values for a table that overrides its `preset` (default: small)."""
     name = str(overrides.get("preset", "small"))
     if name not in PRESETS:
         raise ValueError(unknown("preset", name, PRESETS))

@@ -70,7 +70,7 @@ class Training:
     def finished(self) -> bool:
         return self.history.update >= self.recipe.updates or self.history.stale >= self.recipe.patience
 
-    def run(self, validation: Validation) -> Iterator[History]:
+    def run(self, validation: Validation | None = None) -> Iterator[History]:
         """Train until the budget or the patience is spent, pausing after each update."""
         history, tokens = self.history, self.recipe.batch_tokens
         batches = self.stepping.batches(self.source, self.target, self._order(history.update), tokens, self.device)
@@ -79,7 +79,8 @@ class Training:
             start = time.perf_counter()
             batch, count = next(batches)
             self._step(gradients(batch), count)
-            if history.update % self.recipe.validate_every == 0 or history.update == self.recipe.updates:
+            due = history.update % self.recipe.validate_every == 0 or history.update == self.recipe.updates
+            if validation and due:
                 self._validate(validation)
             history.seconds += time.perf_counter() - start
             yield history

@@ -12,6 +12,7 @@ from covocab.records.common import Amount, Hash, Identified, Label, Natural, Per
 from covocab.records.metrics import BLOCKS, METRICS, Blocks, Scores, block_scores
 from covocab.records.overlap import Overlap, members
 
+Normalization = Literal["nfkc", "none"]
 MAIN = "main"
 """The variant that changes nothing."""
 _ALWAYS = {"bpc", "chrf", "bleu"}
@@ -57,7 +58,7 @@ class Data(Model):
 
 
 class Setting(Model):
-    """All that compared cases must have in common."""
+    """All that compared cases must have in common. target_size: None where it is the `vocabulary_size`."""
 
     protocol: Natural
     source: Name
@@ -72,13 +73,18 @@ class Setting(Model):
     test: Hash
     source_text: list[Hash]
     target_text: list[Hash]
+    target_size: Natural | None = None
+    target_normalization: Normalization = "nfkc"
 
 
 class AuxiliaryData(Model):
+    """text: what its tokenizer learnt from. target: the target side of its training text, where that is known."""
+
     language: Name
     train: Data
     valid: Hash | None
     text: list[Hash]
+    target: Hash | None = None
 
 
 class Regime(Model):

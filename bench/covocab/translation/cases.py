@@ -52,11 +52,9 @@ class Case:
         words += ["+".join(self.auxiliaries), self.regime.regime.label, f"seed{self.seed}"]
         return "-".join(re.sub(r"[^\w.+-]+", "_", word).strip("_.") for word in words if word)
 
-    @property
+    @cached_property
     def recipe(self) -> Recipe:
-        recipe = self.variant.model or self.suite.model
-        updates = self.variant.updates or self.suite.updates or recipe.updates
-        return recipe.model_copy(update={"updates": updates, "precision": self.suite.precision or recipe.precision})
+        return self.suite.recipe(self.variant)
 
     def selected(self, role: Role, language: str | None = None) -> Selection:
         """The pairs of one part. By default it is the source's."""
@@ -74,13 +72,15 @@ class Case:
 
     @cached_property
     def setting(self) -> Setting:
-        suite = self.suite
+        suite, size = self.suite, self.variant.vocabulary_size or self.suite.vocabulary_size
         return Setting(
             protocol=PROTOCOL,
             source=suite.source,
             target=suite.target,
             recipe=RecordedRecipe(**dict(self.recipe)),
-            vocabulary_size=self.variant.vocabulary_size or suite.vocabulary_size,
+            vocabulary_size=size,
+            target_size=None if size == suite.vocabulary_size else suite.vocabulary_size,
+            target_normalization=suite.target_normalization,
             character_coverage=suite.character_coverage,
             target_vocabulary=suite.target_vocabulary,
             share=self.variant.share,
@@ -95,7 +95,13 @@ class Case:
     def definition(self) -> Definition:
         valid = {part.language: self.texts.selected(part).fingerprint for part in self.parts if part.role == "valid"}
         auxiliaries = tuple(
-            AuxiliaryData(language=code, train=self._data(code), valid=valid.get(code), text=self._learnt(code))
+            AuxiliaryData(
+                language=code,
+                train=self._data(code),
+                valid=valid.get(code),
+                text=self._learnt(code),
+                target=self.selected("train", code).target.fingerprint,
+            )
             for code in self.auxiliaries
         )
         return Definition(

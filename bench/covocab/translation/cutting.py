@@ -19,7 +19,7 @@ from covocab.vocabulary.regimes import matched_size
 from covocab.vocabulary.rows import by_frequency, owner, to_rows
 from covocab.vocabulary.segmentation import Segmented, Texts, segment
 from covocab.vocabulary.submissions import Submission, paper_tokenizer
-from covocab.vocabulary.target import TargetVocabulary, inventory
+from covocab.vocabulary.target import TargetVocabulary, inventory, unseen_controls
 from covocab.vocabulary.tokenizers import train_sentencepiece
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ class Cutting:
         self.parts = {self._name(part): part for part in case.parts}
         self.sets = {name: case.texts.selected(part) for name, part in self.parts.items()}
         self.learn = {language: case.texts.tokenizer_text(language) for language in self.languages}
+        self._suite_sizes = case.suite.vocabulary_size, self.setting.character_coverage  # no variant changes these
         self._target_text = {self.setting.target: case.texts.tokenizer_text(self.setting.target)}
 
     def _name(self, part: Part) -> str:
@@ -68,42 +69,44 @@ class Cutting:
 
     @cached_property
     def targets(self) -> dict[str, Segmented]:
-        sizes, cut = (self.setting.vocabulary_size, self.setting.character_coverage), {}
+        tokenizer, cut = paper_tokenizer(self.setting.target_normalization), {}
         for name, chosen in self.sets.items():  # one at a time, so that cases share what they have in common
             text = {"text": (self.setting.target, chosen.target)}
-            cut[name] = segment(paper_tokenizer(), self._target_text, text, *sizes)["text"]
+            cut[name] = segment(tokenizer, self._target_text, text, *self._suite_sizes)["text"]
         return cut
 
     @cached_property
     def target_model(self) -> Path:
-        return train_sentencepiece(
-            "bpe", self._target_text, self.setting.vocabulary_size, self.setting.character_coverage
-        )
+        return train_sentencepiece("bpe", self._target_text, *self._suite_sizes, self.setting.target_normalization)
 
     @cached_property
     def target_vocabulary(self) -> TargetVocabulary:
-        if self.setting.target_vocabulary == "tokenizer":
-            return TargetVocabulary(self.target_model, inventory(self.target_model))
         seen = sum((self.targets[name].counts for name in self.named("train")), Counter[str]())
-        return TargetVocabulary(self.target_model, by_frequency(seen))
+        pieces = inventory(self.target_model) if self.setting.target_vocabulary == "tokenizer" else by_frequency(seen)
+        return TargetVocabulary(self.target_model, pieces, unseen_controls(pieces, seen))
 
     def language(self, name: str) -> Language:
-        """A training set as regimes see it."""
+        """A training set as regimes see it: with all of its pieces, but only the variant's share of its sentences."""
         text, vocabulary = self.sources[name], self.target_vocabulary
-        return Language(text.sentences, text.pieces, to_rows(self.targets[name], vocabulary.rows), vocabulary.names)
+        sides = text.sentences, to_rows(self.targets[name], vocabulary.rows)
+        own, translation = (side if self.setting.share == 1 else side.take(self.trained_on(name)) for side in sides)
+        return Language(own, text.pieces, translation, vocabulary.names)
 
     def size_matched(self, code: str, source: Language, auxiliary: Language) -> dict[str, Segmented]:
         """The parts of the auxiliary `code`, cut by a smaller tokenizer."""
         tokenizer, setting = self.case.tokenizer, self.setting
-        if not tokenizer.per_language or tokenizer.facts.pretrained:
-            raise CaseError(f"size-matched needs one trained tokenizer a language, which {tokenizer.path} is not.")
+        if not tokenizer.resizable:
+            raise CaseError(
+                f"size-matched needs a tokenizer that each language trains to a size: not {tokenizer.path}."
+            )
         as_paper = bool(self.case.regime.regime.parameters.get("as_paper"))
         size = matched_size(source, auxiliary, setting.vocabulary_size, as_paper)
         return segment(tokenizer, {code: self.learn[code]}, self._texts(code), size, setting.character_coverage)
 
     def short_enough(self, name: str) -> Ints:
         """The pairs within `max_length`, by the paper's tokenizer whichever is under test: one filter for all cases."""
-        longest = np.maximum(self.cut(paper_tokenizer())[name].sentences.lengths, self.targets[name].sentences.lengths)
+        source = segment(paper_tokenizer(), self.learn, self._texts(), *self._suite_sizes)[name]
+        longest = np.maximum(source.sentences.lengths, self.targets[name].sentences.lengths)
         kept = np.flatnonzero(longest < self.setting.recipe.max_length)
         if not len(kept):
             raise InputError(f"{self.sets[name].corpus.name}: every pair is longer than `max_length` pieces.")

@@ -56,7 +56,7 @@ class Encoded:
 
     @cached_property
     def target(self) -> TargetVocabulary:
-        return TargetVocabulary(self.folder / "target.model", self._facts["target"])
+        return TargetVocabulary(self.folder / "target.model", *self._facts["target"])
 
 
 def encode(case: Case) -> Encoded:
@@ -81,7 +81,7 @@ def _build(cutting: Cutting, folder: Path) -> None:
             hashes.append(content_hash(joined))
     content = {
         "rows": vars(rows),
-        "target": list(target.rows),
+        "target": [list(target.rows), target.unwanted],
         "stages": [[cutting.parts[name].stage for name in training], [len(chosen[name]) for name in training]],
         "vocabulary": _describe(cutting, sources, rows, digest(hashes)).model_dump(),
         "predictors": predictors,

@@ -10,6 +10,7 @@ from covocab.corpora.needs import Needs
 from covocab.records.common import Record
 from covocab.records.folder import CaseFolder
 from covocab.translation.cases import Case, load_cases
+from covocab.translation.direction import check_text
 from covocab.vocabulary.tokenizers import fetch_from_hub
 
 __all__ = ["load_cases", "needs", "prepare", "train_and_score"]
@@ -33,6 +34,8 @@ def prepare(cases: Sequence[Case]) -> dict[str, str]:
     from covocab.records.references import bleu_metric
     from covocab.translation.encoded import encode
 
+    for code, one in {code: case for case in cases for code in case.auxiliaries}.items():
+        check_text(code, one.selected("train"), one.selected("train", code), one.suite.source, one.suite.target)
     faults: dict[tuple[object, ...], str] = {}
     failed = {}
     for case in tqdm(cases, "Preparing", unit="case", leave=False, disable=None, delay=1):

@@ -8,7 +8,7 @@ from covocab.vocabulary.overlap import literal_predictors
 
 def translation_predictors(cutting: Cutting, source: Language, auxiliary: Language) -> dict[str, float]:
     """A value that cannot be had is left out."""
-    values = literal_predictors(source.counts, auxiliary.counts)
+    values = literal_predictors(+source.counts, +auxiliary.counts)
     if similarity := friendship(source, auxiliary):
         values["true_friend_share"] = sum(value >= ALIKE for value in similarity.values()) / len(similarity)
     sets = cutting.sets["train"], cutting.sets["auxiliary"]

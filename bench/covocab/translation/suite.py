@@ -4,21 +4,24 @@ from collections.abc import Set
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
 from covocab.base.errors import unknown
-from covocab.base.schema import Count, Name, Typed, load_toml
+from covocab.base.languages import canonical
+from covocab.base.schema import Count, Name, Typed, explain, load_toml
 from covocab.base.suites import Seeds, distinct
 from covocab.corpora.spec import Corpus, with_languages
-from covocab.model.recipe import Recipe, preset, with_preset
+from covocab.model.recipe import Recipe, with_preset
 from covocab.records.common import Precision
 from covocab.records.overlap import MAX_VOCABULARY
-from covocab.records.translation import MAIN
+from covocab.records.translation import MAIN, Normalization
+from covocab.translation.direction import check_labels
 from covocab.vocabulary.sharing import RegimeEntry
 
-Preset = Annotated[Recipe, BeforeValidator(with_preset)]
-
-
+ModelKeys = Annotated[
+    dict[str, Any], BeforeValidator(lambda value: {"preset": value} if isinstance(value, str) else value)
+]
+"""The keys of a recipe that a suite or a variant names, and no others."""
 Regimes = Annotated[tuple[RegimeEntry, ...], AfterValidator(distinct)]
 
 
@@ -33,7 +36,7 @@ class Variant(Typed):
     """A named change to the suite's settings."""
 
     share: Annotated[float, Field(gt=0, le=1)] = 1.0
-    model: Preset | None = None
+    model: ModelKeys = Field(default_factory=dict)
     updates: Count | None = None
     vocabulary_size: Annotated[int, Field(ge=1, le=MAX_VOCABULARY)] | None = None
     regimes: Regimes | None = None
@@ -65,12 +68,13 @@ class Suite(Typed):
     description: str = ""
     source: Name
     target: Name
-    model: Preset = Field(default_factory=lambda: preset("small"))
+    model: ModelKeys = Field(default_factory=dict)
     updates: Count | None = None
     precision: Precision | None = None
     vocabulary_size: Annotated[int, Field(ge=1, le=MAX_VOCABULARY)] = 2000
     character_coverage: Annotated[float, Field(ge=0.98, le=1)] = 1.0
     target_vocabulary: Literal["tokenizer", "seen"] = "tokenizer"
+    target_normalization: Normalization = "none"
     tokenizers: Annotated[tuple[str, ...], AfterValidator(distinct)] = ("bpe",)
     seeds: Seeds = (1, 2, 3)
     regimes: Regimes = Field(default=("baseline", "joint", "disjoint"), validate_default=True)
@@ -98,13 +102,22 @@ class Suite(Typed):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         languages = [self.source, self.target, *self.auxiliary]
-        if len({language.casefold() for language in languages}) < len(languages) or "train" in languages:
+        if len({canonical(language).casefold() for language in languages}) < len(languages) or "train" in languages:
             raise ValueError("the source, the target and each auxiliary need a language code of their own")
         if MAIN in self.variants:
             raise ValueError(f"variants: {MAIN!r} names the suite's own settings")
+        for name, variant in ({MAIN: Variant()} | self.variants).items():
+            try:
+                self.recipe(variant)
+            except ValueError as error:
+                cause = explain(error) if isinstance(error, ValidationError) else error
+                raise ValueError(f"{f'variants.{name}.' * (name != MAIN)}model: {cause}") from None
         for corpus in filter(None, [self.valid, self.test, *(entry.valid for entry in self.auxiliary.values())]):
             if any(part.weight != 1 for part in corpus.walk()):
                 raise ValueError("`weight` repeats training text; validation and test sets take none")
+        for code, auxiliary in self.auxiliary.items():
+            for corpus in filter(None, [auxiliary, auxiliary.valid]):
+                check_labels(code, corpus, self.source, self.target)
         for language, entries in self.tokenizer_text.items():
             if language not in languages:
                 raise ValueError(f"tokenizer_text: {unknown('language', language, languages)}")
@@ -113,6 +126,13 @@ class Suite(Typed):
                 if entry.role is not None and entry.role not in roles:
                     raise ValueError(f"tokenizer_text.{language}: {unknown('corpus', entry.role, roles)}")
         return self
+
+    def recipe(self, variant: Variant) -> Recipe:
+        """The preset, with the suite's values over it, and the variant's over those."""
+        layers = [self.model, {"updates": self.updates, "precision": self.precision}]
+        layers += [variant.model, {"updates": variant.updates}]
+        named = {key: value for layer in layers for key, value in layer.items() if value is not None}
+        return Recipe.model_validate(with_preset(named))
 
     def corpora(self, auxiliaries: Set[str]) -> list[Corpus]:
         """Every corpus that the cases of these auxiliaries read."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -37,14 +38,28 @@ class Language(Segmented):
         return {piece: place for place, piece in enumerate(self.pieces)}
 
 
+def _sample(source: Ragged, target: Ragged) -> Ints:
+    """The sentences to learn from. Past `MAX_LINKS`, only those go whose pieces are all common in the rest."""
+    links = (source.lengths + 1) * target.lengths
+    if links.sum() <= MAX_LINKS:
+        return np.arange(len(source))
+    shuffled = np.random.RandomState(0).permutation(len(source))
+    text = source.take(shuffled)
+    by_piece = np.argsort(text.ids, kind="stable")
+    earlier = np.arange(len(by_piece)) - np.searchsorted(text.ids[by_piece], text.ids[by_piece])
+    rarest = np.full(len(text), len(by_piece))  # for each sentence, the fewest times that one of its pieces came before
+    np.minimum.at(rarest, text.owners[by_piece], earlier)
+    order = np.argsort(rarest, kind="stable")
+    return np.sort(shuffled[order[(rarest[order] == 0) | (np.cumsum(links[shuffled[order]]) <= MAX_LINKS)]])
+
+
 def _model_1(source: Ragged, target: Ragged, rounds: int) -> tuple[Ints, Ints, Floats, Ints, Ints]:
-    """IBM Model 1, on an even sample of a large corpus. The source piece -1 is the null word.
+    """IBM Model 1, on a sample of a large corpus that has every piece. The source piece -1 is the null word.
 
     Returns the source piece, target piece and P(target | source) of each pair that meets; and, for each possible
     link in the corpus, its pair and its target token.
     """
-    stride = int((source.lengths + 1) @ target.lengths) // MAX_LINKS + 1
-    sample = np.arange(0, len(source), stride)
+    sample = _sample(source, target)
     source, target = source.take(sample).ended(-1), target.take(sample)
     candidates = source.take(target.owners)
     token, width = candidates.owners, int(target.ids.max()) + 1
@@ -74,17 +89,23 @@ def alignment_cost(source: Ragged, target: Ragged) -> float:
 
 
 def friendship(source: Language, auxiliary: Language) -> dict[str, float]:
-    """For each piece of both languages, how alike it translates: the Bhattacharyya coefficient, from 0 to 1."""
+    """For each piece of both languages, how alike it translates: the Bhattacharyya coefficient, from 0 to 1.
+
+    A piece of whose meaning one side knows nothing is left out, and so is neither a true friend nor a false one.
+    """
     common = sorted(source.counts.keys() & auxiliary.counts.keys())
     if not common:
         return {}
     left, right = (side.meanings[[side.places[piece] for piece in common]] for side in (source, auxiliary))
-    return dict(zip(common, left.multiply(right).sum(1).tolist(), strict=True))
+    known = left.sum(1) * right.sum(1) > 0
+    return dict(compress(zip(common, left.multiply(right).sum(1).tolist(), strict=True), known))
 
 
 def nearest_meanings(source: Language, auxiliary: Language, least_count: int) -> dict[str, tuple[str, float]]:
     """For each auxiliary piece, the source piece that translates most alike, and their similarity."""
-    left, right = ([piece for piece, n in side.counts.items() if n >= least_count] for side in (source, auxiliary))
+    left, right = (
+        [piece for piece, n in side.counts.items() if n >= max(1, least_count)] for side in (source, auxiliary)
+    )
     if not left:
         return {}
     candidates = source.meanings[[source.places[piece] for piece in left]].T.tocsr()

@@ -39,7 +39,7 @@ def baseline(source: Language, auxiliary: Language) -> Plan:
 
 def joint(source: Language, auxiliary: Language) -> Plan:
     """Equal pieces share a row."""
-    return share(source.counts | auxiliary.counts)
+    return share([*source.counts, *auxiliary.counts])
 
 
 def disjoint(source: Language, auxiliary: Language) -> Plan:
@@ -82,7 +82,7 @@ def anchors(source: Language, auxiliary: Language) -> Plan:
             if regex.sub(r"\P{L}", "", "".join(word).lstrip(_WORD_START)) in names:
                 in_names.update(word)
     marks = regex.compile(rf"[{_WORD_START}]?[\p{{N}}\p{{P}}\p{{Sc}}]+")
-    every = source.counts | auxiliary.counts
+    every = [*source.counts, *auxiliary.counts]
     return share(piece for piece in every if marks.fullmatch(piece) or 2 * in_names[piece] > auxiliary.counts[piece])
 
 

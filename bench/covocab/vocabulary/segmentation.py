@@ -42,9 +42,9 @@ class Segmented:
 
     @cached_property
     def counts(self) -> Counter[str]:
-        """How often each piece occurs."""
+        """How often each piece occurs. In a share of a text, that can be 0 times."""
         found = np.bincount(self.sentences.ids, minlength=len(self.pieces)).tolist()
-        return Counter({piece: n for piece, n in zip(self.pieces, found, strict=True) if n})
+        return Counter(dict(zip(self.pieces, found, strict=True)))
 
     @cached_property
     def fingerprint(self) -> str:

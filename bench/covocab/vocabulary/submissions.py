@@ -12,7 +12,7 @@ from covocab.base.files import check_file, read_text
 from covocab.base.schema import Commit, HubName, Typed, explain, load_toml, read_toml
 from covocab.base.storage import digest, sha256
 from covocab.base.suites import suite_folders
-from covocab.records.translation import TokenizerFacts
+from covocab.records.translation import Normalization, TokenizerFacts
 
 TOKENIZER_SUFFIXES = (".toml", ".py", ".json", ".model")
 MAX_TOKENIZER_BYTES = 200 * 10**6
@@ -26,6 +26,7 @@ class TokenizerRecipe(Typed):
     link: str = ""
     algorithm: Literal["bpe", "unigram", "byte-bpe", "characters"] | None = None
     shared: bool = False
+    normalization: Normalization = "nfkc"
     file: Annotated[str, StringConstraints(pattern=r"\.(json|model)$")] | None = None
     hub: HubName | None = None
     revision: Commit | None = None
@@ -34,6 +35,8 @@ class TokenizerRecipe(Typed):
     def _one_form(self) -> Self:
         if sum(form is not None for form in (self.algorithm, self.file, self.hub)) != 1:
             raise ValueError("give one of `algorithm`, `file` and `hub`")
+        if "normalization" in self.model_fields_set and self.algorithm not in ("bpe", "unigram"):
+            raise ValueError("`normalization` goes with the algorithms bpe and unigram")
         if (self.hub is None) != (self.revision is None):
             raise ValueError("`hub` and `revision` go together; the revision is a commit's 40 digits")
         return self
@@ -52,6 +55,11 @@ class Submission:
     def per_language(self) -> bool:
         """Whether each language's cut is known not to depend on the other language."""
         return self.recipe is not None and not self.recipe.shared
+
+    @property
+    def resizable(self) -> bool:
+        """Whether one language's tokenizer can be trained again at another size."""
+        return self.per_language and self.recipe is not None and self.recipe.algorithm not in (None, "characters")
 
 
 def submitted(kind: str, suffixes: tuple[str, ...]) -> dict[str, Path]:
@@ -78,9 +86,9 @@ def find_tokenizer(name: str, folder: Path = Path()) -> Submission:
     return read_submission(known[name])
 
 
-def paper_tokenizer() -> Submission:
+def paper_tokenizer(normalization: Normalization = "nfkc") -> Submission:
     """One SentencePiece BPE model a language, whatever the working folder calls `bpe`."""
-    return read_submission(suite_folders()[-1] / "tokenizers" / "bpe.toml")
+    return _from_recipe(Path("bpe"), TokenizerRecipe(algorithm="bpe", normalization=normalization))
 
 
 def read_submission(path: Path) -> Submission:
@@ -89,7 +97,13 @@ def read_submission(path: Path) -> Submission:
         code, tree = read_python(path, "train")
         return Submission(path, _facts(path, **_stated(tree)), code, None)
     recipe = load_toml(TokenizerRecipe, path) if path.suffix == ".toml" else TokenizerRecipe(file=path.name)
-    identity = recipe.model_dump(include={"algorithm", "shared", "hub", "revision"}, exclude_defaults=True)
+    return _from_recipe(path, recipe)
+
+
+def _from_recipe(path: Path, recipe: TokenizerRecipe) -> Submission:
+    identity = recipe.model_dump(
+        include={"algorithm", "shared", "normalization", "hub", "revision"}, exclude_defaults=True
+    )
     if recipe.file:
         check_file(path.parent / recipe.file, MAX_TOKENIZER_BYTES)
         identity["file"] = sha256(path.parent / recipe.file)

@@ -1,12 +1,12 @@
 """The target side's vocabulary: from pieces to rows, and from rows back to text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 
 from covocab.records.overlap import SPECIALS
 from covocab.vocabulary.rows import UNKNOWN
-from covocab.vocabulary.tokenizers import load_sentencepiece
+from covocab.vocabulary.tokenizers import ESCAPED_MARK, load_sentencepiece
 
 
 def inventory(model: Path) -> list[str]:
@@ -19,16 +19,23 @@ def inventory(model: Path) -> list[str]:
     ]
 
 
+def unseen_controls(pieces: Sequence[str], seen: Container[str]) -> list[str]:
+    """The bytes of control characters that no training sentence has."""
+    return [piece for piece in pieces if re.fullmatch(r"<0x[01][0-9A-F]>", piece) and piece not in seen]
+
+
 class TargetVocabulary:
-    def __init__(self, model: Path, pieces: Sequence[str]) -> None:
+    """unwanted: pieces that a search never produces."""
+
+    def __init__(self, model: Path, pieces: Sequence[str], unwanted: Sequence[str]) -> None:
+        self.unwanted = unwanted
         self._processor = load_sentencepiece(model)
         self.names = [*SPECIALS, *pieces]
         self.rows = {piece: row for row, piece in enumerate(pieces, len(SPECIALS))}
 
     @property
     def banned(self) -> list[int]:
-        """The rows that a search never produces: `<unk>` and the control bytes."""
-        return [UNKNOWN, *(row for piece, row in self.rows.items() if re.fullmatch(r"<0x[01][0-9A-F]>", piece))]
+        return [UNKNOWN, *(self.rows[piece] for piece in self.unwanted)]
 
     def pieces(self, rows: Sequence[int]) -> list[str]:
         return [self.names[row] for row in rows]
@@ -36,4 +43,4 @@ class TargetVocabulary:
     def text(self, rows: Sequence[int]) -> str:
         """One line of detokenized text. Bytes that spell no character become U+FFFD."""
         ids = [self._processor.piece_to_id(piece) for piece in self.pieces(rows)]
-        return " ".join(self._processor.decode(ids).split()) if ids else ""
+        return re.sub("[\r\n]", " ", self._processor.decode(ids).replace(ESCAPED_MARK, "▁")).strip() if ids else ""

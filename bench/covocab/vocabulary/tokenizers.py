@@ -13,10 +13,13 @@ from covocab.base.cache import cached
 from covocab.base.errors import InputError, first_line
 from covocab.base.files import MAX_LINE_BYTES
 from covocab.corpora.selection import Text
+from covocab.records.translation import Normalization
 from covocab.vocabulary.submissions import Submission
 
 Learn = Mapping[str, Sequence[Text]]
 """For each language, the text that its tokenizer learns from."""
+ESCAPED_MARK = "\0"
+"""Stands for a ▁ in the text, which SentencePiece would give back as a space. No line can hold a NUL of its own."""
 
 
 class Tokenizer(Protocol):
@@ -42,7 +45,8 @@ def from_recipe(submission: Submission, learn: Learn, size: int, coverage: float
     if recipe.algorithm == "byte-bpe":
         return _hugging_face(_train_byte_bpe(learn, size * len(learn)))
     if recipe.algorithm:
-        return _sentencepiece(train_sentencepiece(recipe.algorithm, learn, size * len(learn), coverage))
+        model = train_sentencepiece(recipe.algorithm, learn, size * len(learn), coverage, recipe.normalization)
+        return _sentencepiece(model, ESCAPED_MARK if recipe.normalization == "none" else "▁")
     path = submission.path.parent / recipe.file if recipe.file else fetch_from_hub(submission)
     try:
         if path.suffix == ".model":
@@ -74,8 +78,11 @@ def load_sentencepiece(path: Path) -> Any:
     return sentencepiece.SentencePieceProcessor(model_proto=path.read_bytes(), num_threads=1)
 
 
-def train_sentencepiece(algorithm: str, learn: Learn, size: int, coverage: float) -> Path:
-    """The paper's settings: byte fallback, and otherwise SentencePiece's defaults, NFKC normalization included."""
+def train_sentencepiece(algorithm: str, learn: Learn, size: int, coverage: float, normalization: Normalization) -> Path:
+    """The paper's settings: byte fallback, and SentencePiece's defaults. With no normalization it loses no text."""
+    exact: dict[str, Any] = (
+        {"normalization_rule_name": "identity", "remove_extra_whitespaces": False} if normalization == "none" else {}
+    )
     texts = list(chain.from_iterable(learn.values()))
 
     def make(folder: Path) -> None:
@@ -93,14 +100,14 @@ def train_sentencepiece(algorithm: str, learn: Learn, size: int, coverage: float
                 max_sentence_length=MAX_LINE_BYTES,
                 num_threads=1,
                 minloglevel=2,
+                **exact,
             )
         except (RuntimeError, ValueError) as error:
             raise InputError(_why_not(str(error), learn, size)) from None
         (folder / "pieces.model").write_bytes(model.getvalue())
 
-    return (
-        cached("tokenizers", [algorithm, [text.fingerprint for text in texts], size, coverage], make) / "pieces.model"
-    )
+    key = algorithm, [text.fingerprint for text in texts], size, coverage, normalization
+    return cached("tokenizers", key, make) / "pieces.model"
 
 
 def _why_not(error: str, learn: Learn, size: int) -> str:
@@ -116,9 +123,9 @@ def _why_not(error: str, learn: Learn, size: int) -> str:
     return f"{subject}: {error.strip()}"
 
 
-def _sentencepiece(path: Path) -> Tokenizer:
+def _sentencepiece(path: Path, mark: str = "▁") -> Tokenizer:
     model = load_sentencepiece(path)
-    return _SameForAll(lambda lines: model.encode(lines, out_type=str))
+    return _SameForAll(lambda lines: model.encode([line.replace("▁", mark) for line in lines], out_type=str))
 
 
 def _train_byte_bpe(learn: Learn, size: int) -> Any:
