@@ -1,5 +1,6 @@
 """What is derived from corpora and models: built once among all processes, and kept under a hash of its inputs."""
 
+import json
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -9,11 +10,12 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from covocab.base.storage import digest
+from covocab.base.storage import digest, file_hash, sha256
 
 LAYOUT = 2
 """Rises when a change of code alters what some input builds, so that no earlier entry is taken for it."""
 
+_MANIFEST = ".manifest"
 _MAY_BUILD = ContextVar("may_build", default=True)
 
 
@@ -41,26 +43,36 @@ def cache_folder() -> Path:
 
 
 def cached(kind: str, key: object, make: Callable[[Path], object]) -> Path:
-    """The folder that `make` fills for `key`. It is built once among all processes, and appears whole."""
+    """The folder that `make` fills for `key`. It appears whole, and is built again if one of its files is damaged."""
     folder = cache_folder() / kind / digest([LAYOUT, key])
-    if folder.is_dir():
+    if _is_whole(folder):
         return folder
     check_may_build()
     from filelock import FileLock
 
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
-        if not folder.is_dir():
+        if not _is_whole(folder):
             draft = folder.with_suffix(".draft")
-            shutil.rmtree(draft, ignore_errors=True)
+            for unusable in (folder, draft):
+                shutil.rmtree(unusable, ignore_errors=True)
             draft.mkdir()
             try:
                 make(draft)
-                # A node that loses power must not leave a whole folder of empty files.
-                for path in filter(Path.is_file, draft.rglob("*")):
-                    with path.open("r+b") as stream:
-                        os.fsync(stream.fileno())
+                (draft / _MANIFEST).write_text(json.dumps(checksums(draft)))
                 draft.rename(folder)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
     return folder
+
+
+def checksums(folder: Path) -> dict[str, str]:
+    return {path.relative_to(folder).as_posix(): sha256(path) for path in folder.rglob("*") if path.is_file()}
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        listed = json.loads((folder / _MANIFEST).read_bytes())
+        return all(file_hash(folder / name) == checksum for name, checksum in listed.items())
+    except (OSError, ValueError):
+        return False

@@ -3,6 +3,9 @@
 import io
 import os
 import time
+import zipfile
+from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -20,7 +23,7 @@ def train(training: Training, validation: Validation, folder: CaseFolder, encode
     """Run `training` to its end, from the folder's checkpoint if it has one. encoded: the hash of the data."""
     conditions = f"{training.device.type}, on the data {encoded}"
     if folder.checkpoint.exists():
-        state = torch.load(folder.checkpoint, map_location="cpu", weights_only=True)
+        state = _load(folder.checkpoint)
         if state["conditions"] != conditions:
             raise CaseError(
                 f"it was begun on {state['conditions']}, and this is {conditions}. "
@@ -42,3 +45,14 @@ def train(training: Training, validation: Validation, folder: CaseFolder, encode
             reported = now
         if stopping:
             raise Interrupted
+
+
+def _load(path: Path) -> Any:
+    """PyTorch writes a zip archive with checksums, but does not check them itself."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip() is None:
+                return torch.load(path, map_location="cpu", weights_only=True)
+    except (zipfile.BadZipFile, EOFError):
+        pass
+    raise CaseError(f"{path} is damaged. Delete it to train the case from the start.")

@@ -1,7 +1,7 @@
 """Records on disk: JSON Lines files, read strictly."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,6 +18,7 @@ from covocab.records.translation import TranslationRecord
 from covocab.records.upgrade import upgrade
 
 MAX_RECORD_BYTES = 10**6
+_WAY_OUT = "If it was a case's record, delete the file, and `covocab run` trains that case again."
 
 
 @cache
@@ -37,18 +38,21 @@ def record_files(path: Path) -> list[Path]:
     return sorted(path.rglob("[!.]*.jsonl")) if path.is_dir() else [path]
 
 
-def numbered_lines(file: Path) -> Iterator[tuple[str, str]]:
+def numbered_lines(file: Path) -> list[tuple[str, str]]:
     """Each line that is not blank, with the words that say where it is."""
-    for number, line in enumerate(read_lines(file, limit=MAX_RECORD_BYTES), 1):
-        if line.strip():
-            yield f"{file}, line {number}", line
+    lines = [
+        (f"{file}, line {number}", line) for number, line in enumerate(read_lines(file, limit=MAX_RECORD_BYTES), 1)
+    ]
+    if not (filled := [(place, line) for place, line in lines if line.strip()]):
+        raise InputError(f"{file} is empty. {_WAY_OUT}")
+    return filled
 
 
 def parse_record(place: str, line: str) -> Record:
     try:
         content = json.loads(line)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{place}: not a valid record: Invalid JSON: {error}") from None
+        raise InputError(f"{place}: not a valid record: Invalid JSON: {error}. {_WAY_OUT}") from None
     stated = content.get("format") if isinstance(content, dict) else None
     if isinstance(stated, int) and stated > FORMAT:
         raise InputError(

@@ -70,9 +70,12 @@ class Slot:
             return "missing"
         try:
             with self.claimed():
-                return "failed" if self.folder.log.exists() else "missing"
+                pass
         except Timeout:
             return "running"
+        except OSError:  # in a folder that we may only read, nobody can tell
+            pass
+        return "failed" if self.folder.log.exists() else "missing"
 
 
 @cache

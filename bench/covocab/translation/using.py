@@ -40,7 +40,10 @@ def translate_lines(
         )
     claim(device := choose_device(device_name))
     model = Transformer(case.recipe, len(data.rows.names), len(data.target.names))
-    model.load_state_dict(safetensors.torch.load_file(folder.weights))
+    try:
+        model.load_state_dict(safetensors.torch.load_file(folder.weights))
+    except safetensors.SafetensorError:
+        raise InputError(f"{folder.weights} is damaged. Delete the record of {case.name} to train it again.") from None
     filled = np.flatnonzero(lengths)
     source = to_rows(pieces, data.rows.of[case.suite.source]).take(filled)
     found = translate(model.to(device).eval(), source, case.recipe.beam, data.target.banned)
