@@ -1,6 +1,7 @@
 """What the records of every kind have. Their fields are an allow-list: none holds a sentence, a path or a host."""
 
 import datetime
+import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
@@ -37,6 +38,10 @@ class Identified(Model):
     @property
     def id(self) -> str:
         return digest(self.hashed())
+
+    def settings(self) -> str:
+        """All but the hashes. It stays the same when a user corrects a file or edits code."""
+        return re.sub(r'"[0-9a-f]{24}"', "", self.model_dump_json(exclude={"produced", "predictors"}))
 
 
 class Machine(Model):

@@ -26,6 +26,11 @@ class CaseFolder:
         return self.path / "checkpoint.pt"
 
     @property
+    def superseded(self) -> Path:
+        """Its record, once the same case has run on corrected files or edited code. Reports pass over it here."""
+        return self.path / "superseded.json"
+
+    @property
     def weights(self) -> Path:
         return self.path / "model.safetensors"
 

@@ -101,10 +101,13 @@ class Regime(Model):
 
 
 class Definition(Identified):
+    """produced: the hash of what a tokenizer or regime in Python made of the text."""
+
     setting: Setting
     tokenizer: Hash
     auxiliaries: tuple[AuxiliaryData, ...] = ()
     regime: Regime
+    produced: Hash | None = None
 
     def hashed(self) -> dict[str, Any]:
         """A single auxiliary is spelt as in format 1, whose ids stand."""

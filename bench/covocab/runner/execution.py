@@ -10,7 +10,6 @@ from covocab.base.errors import CaseError, Interrupted, first_line
 from covocab.base.interruption import Stop
 from covocab.base.storage import write_atomically
 from covocab.records.common import Record
-from covocab.records.store import write_records
 from covocab.runner.kinds import find_kind
 from covocab.runner.slots import Slot
 
@@ -33,7 +32,7 @@ def _train(slot: Slot, device: str, stop: Stop) -> Record:
     try:
         with stop.noting_signals():
             record = find_kind(slot.case.kind).train_and_score(slot.case, slot.folder, device, stop)
-            write_records(slot.record_path, [record])
+            slot.save(record)
     except Exception as error:
         cause = _cause(error)
         with suppress(OSError):  # the disk may be full

@@ -1,6 +1,7 @@
 """A suite as a pytest file, and its cases as items."""
 
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from covocab.base.interruption import Stop
 from covocab.runner.execution import execute
 from covocab.runner.kinds import suite_kind
 from covocab.runner.slots import Slot
+from covocab.vocabulary.outputs import trusting_last_outputs
 
 
 class SuiteFile(pytest.File):
@@ -19,6 +21,9 @@ class SuiteFile(pytest.File):
         option = self.config.getoption
         if option("covocab_leash"):  # the process is ours, and not a user's own pytest
             collect_seldom()
+            trust = ExitStack()
+            trust.enter_context(trusting_last_outputs())
+            self.config.add_cleanup(trust.close)
         try:
             self.kind = suite_kind(self.path)
             cases = self.kind.load_cases(self.path, option("covocab_tokenizer"))

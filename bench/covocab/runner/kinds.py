@@ -35,7 +35,7 @@ class Case(Protocol):
 
 
 class Kind(Protocol):
-    """A module with these functions. Each takes the kind's own cases, and only the last two may import torch."""
+    """A module with these functions. Each takes the kind's own cases, and only the last three may import torch."""
 
     def load_cases(self, path: Path, tokenizers: Sequence[str]) -> Sequence[Case]: ...
 
@@ -46,6 +46,9 @@ class Kind(Protocol):
 
         Returns, by name, the cases that a user's own code has made fail, and why.
         """
+
+    def renew(self, case: Any, record: Any) -> Record:
+        """A finished case's record, with those of its values computed anew that a user's code gives after training."""
 
     def train_and_score(self, case: Any, folder: CaseFolder, device: str, stop: Stop) -> Record: ...
 

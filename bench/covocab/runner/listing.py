@@ -9,16 +9,17 @@ from covocab.base.cache import NotBuilt, only_cached
 from covocab.runner.run import Run
 from covocab.runner.slots import Slot
 from covocab.runner.slurm import Job, jobs
+from covocab.vocabulary.outputs import trusting_last_outputs
 
 
 def list_rows(run: Run) -> tuple[list[dict[str, Any]], str]:
     """A row for each case, and a summary. Downloads nothing, and leaves the corpora to Slurm where it has the suite."""
     submitted = jobs(run)
-    with only_cached() if submitted or not run.needs.data_is_here else nullcontext():
+    with trusting_last_outputs(), only_cached() if submitted or not run.needs.data_is_here else nullcontext():
         rows = [_row(slot, submitted.get(slot.case.name)) for slot in run.slots]
     summary = ", ".join(f"{n:,} {status}" for status, n in Counter(row["status"] for row in rows).items()) + "."
     if not all(row["id"] for row in rows):
-        return rows, f"{summary} A case has its id once its corpora are prepared."
+        return rows, f"{summary} A case has its id once `run` has prepared its text."
     done = [slot for slot, row in zip(run.slots, rows, strict=True) if row["status"] == "done"]
     left = [slot.folder.progress for slot, row in zip(run.slots, rows, strict=True) if row["status"] != "done"]
     if left:

@@ -43,8 +43,12 @@ class Run:
 
     def prepare(self) -> list[Slot]:
         """Build what the cases without a record need. Returns those that can be trained."""
-        pending = [slot for slot in self.slots if slot.record() is None]
+        pending = []
         for slot in self.slots:
+            if not (record := slot.record()):
+                pending.append(slot)
+            elif (renewed := self.kind.renew(slot.case, record)) != record:
+                slot.save(renewed)
             if slot.folder.checkpoint.exists() and slot.status == "done":  # killed between the record and the tidying
                 slot.folder.tidy()
         if not pending:

@@ -1,7 +1,8 @@
 """A results folder: where each case's record and files lie, and how far each case has got."""
 
+import glob
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Literal
 
 from filelock import FileLock, Timeout
 
+from covocab.base.errors import InputError
 from covocab.records.common import Record
 from covocab.records.folder import CaseFolder
 from covocab.records.store import read_records, write_records
@@ -41,19 +43,31 @@ class Slot:
         if self.record_path.exists():
             return self.record_path
         if self.folder.path.exists():
-            return min(self.results.glob(f"*/*-{self.case.id}.jsonl"), default=None)
+            elsewhere = sorted(self.results.glob(f"*/*-{self.case.id}.jsonl"))
+            return next(filter(Path.exists, [*elsewhere, self.folder.superseded]), None)
         earlier = _records_at_first(self.results.absolute()).get(self.case.id)
         return earlier if earlier and earlier.exists() else None
 
     def record(self, copy: bool = True) -> Record | None:
         """The case's record under this suite's name. One that another suite made is copied."""
-        found = self._found()
-        if found is None or not (records := read_records(found)):
+        if not (found := self._found()):
             return None
-        record = records[0].model_copy(update=self.case.labels())
-        if copy and (found != self.record_path or record != records[0]):
-            write_records(self.record_path, [record])
+        stored = read_records(found)[0]
+        record = stored.model_copy(update=self.case.labels())
+        if copy and (found != self.record_path or record != stored):
+            self.save(record)
         return record
+
+    def save(self, record: Record) -> None:
+        """Store the record, and set aside any that the same case left before its files or code were changed."""
+        write_records(self.record_path, [record])
+        for path in self.record_path.parent.glob(f"{glob.escape(self.case.name)}-{'?' * len(record.id)}.jsonl"):
+            with suppress(InputError, FileNotFoundError):  # a damaged one is for `report` to name
+                earlier = read_records(path)[0]
+                if earlier.id != record.id and earlier.definition.settings() == record.definition.settings():
+                    aside = CaseFolder(self.results, earlier.id).superseded
+                    aside.parent.mkdir(parents=True, exist_ok=True)
+                    path.replace(aside)
 
     @contextmanager
     def claimed(self) -> Iterator[None]:

@@ -19,6 +19,7 @@ from covocab.base.storage import digest, write_atomically
 from covocab.runner.execution import execute
 from covocab.runner.run import Run
 from covocab.runner.workers import WORKER_ENVIRONMENT
+from covocab.vocabulary.outputs import trusting_last_outputs
 
 MAX_REQUEUES = 100
 
@@ -63,7 +64,8 @@ class Task:
             return
         stop = Stop()
         try:
-            execute(run.slots[0], self.device, stop)
+            with trusting_last_outputs():
+                execute(run.slots[0], self.device, stop)
         except Interrupted:
             if stop.signal == signal.SIGUSR2:
                 signal.raise_signal(signal.SIGUSR2)  # now that the state is saved, submitit may requeue the job

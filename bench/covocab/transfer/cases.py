@@ -19,7 +19,7 @@ from covocab.transfer.suite import Encoder, Task, TransferSuite
 from covocab.vocabulary.submissions import constants, read_python
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class UserPredictor:
     path: Path
     code: str

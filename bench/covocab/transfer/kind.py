@@ -9,6 +9,7 @@ from covocab.base.interruption import Stop
 from covocab.corpora.needs import Needs
 from covocab.records.common import Record
 from covocab.records.folder import CaseFolder
+from covocab.records.transfer import TransferRecord
 from covocab.transfer.cases import TransferCase, load_transfer_cases
 from covocab.transfer.models import model_folder
 from covocab.transfer.splits import load_splits
@@ -36,6 +37,16 @@ def prepare(cases: Sequence[TransferCase]) -> dict[str, str]:
 
     run.prepare(cases)
     return {}
+
+
+def renew(case: TransferCase, record: TransferRecord) -> Record:
+    """A user's predictor may read any file, so it is run again. The vectors that it needs are in the cache."""
+    if not case.grid.predictors:
+        return record
+    from covocab.model.device import choose_device
+    from covocab.transfer.run import measure
+
+    return record.model_copy(update={"predictors": measure(case, choose_device(), record.predictors)})
 
 
 def train_and_score(case: TransferCase, folder: CaseFolder, device: str, stop: Stop) -> Record:

@@ -12,7 +12,7 @@ from covocab.base.errors import CaseError
 from covocab.base.languages import distances, main_script
 from covocab.transfer.cases import UserPredictor
 from covocab.transfer.features import Features
-from covocab.vocabulary.isolation import describe, load
+from covocab.vocabulary.isolation import beside, describe, load
 from covocab.vocabulary.lexical import alignment_cost
 from covocab.vocabulary.overlap import literal_predictors
 
@@ -69,7 +69,8 @@ def user_predictors(own: Mapping[str, UserPredictor], source: Features, target: 
     values = {}
     for name, predictor in own.items():
         try:
-            value = _module(predictor).predictor(source, target)
+            with beside(predictor.path):
+                value = _module(predictor).predictor(source, target)
             if value is not None and math.isfinite(value):
                 values[name] = float(value)
         except (Exception, SystemExit) as error:

@@ -4,7 +4,7 @@ import datetime
 import os
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from covocab.base.errors import InputError
 from covocab.base.interruption import Stop
@@ -49,6 +49,17 @@ def _check_data(grid: Grid) -> None:
             raise InputError(f"task {grid.task_name}: no source has any label of {language}, such as {labels[0]!r}.")
 
 
+def measure(case: TransferCase, device: torch.device, known: Mapping[str, float] | None = None) -> dict[str, float]:
+    """The case's predictors. known: earlier values, of which the built-in ones stand."""
+    grid = case.grid
+    if case.source == case.target or "train" not in grid.data(case.target):
+        return {}
+    source, target = (features(grid, language, "train", device) for language in (case.source, case.target))
+    known = known or transfer_predictors(source, target, grid.task.parallel, grid.task.type != "classification")
+    built_in = {name: value for name, value in known.items() if name not in grid.predictors}
+    return built_in | user_predictors(grid.predictors, source, target)
+
+
 def train_and_score(case: TransferCase, device_name: str, stop: Stop) -> TransferRecord:
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")  # a batch's shape seldom returns; each keeps 1 MB
     claim(device := choose_device(device_name))
@@ -61,11 +72,6 @@ def train_and_score(case: TransferCase, device_name: str, stop: Stop) -> Transfe
     else:
         answers = finetune.predict(case, names, labels, device, stop)
     blocks = count_blocks(grid.task.type, test.sentences, [names[answer] for answer in answers])
-    predictors = {}
-    if case.source != case.target and "train" in grid.data(case.target):
-        source, target = (features(grid, language, "train", device) for language in (case.source, case.target))
-        predictors = transfer_predictors(source, target, grid.task.parallel, grid.task.type != "classification")
-        predictors |= user_predictors(grid.predictors, source, target)
     return TransferRecord.model_validate(
         case.labels()
         | {
@@ -76,7 +82,7 @@ def train_and_score(case: TransferCase, device_name: str, stop: Stop) -> Transfe
             "score": percent(blocks),
             "majority": round(percent(count_blocks(grid.task.type, test.sentences, names[:1] * len(answers))), 4),
             "blocks": blocks,
-            "predictors": predictors,
+            "predictors": measure(case, device),
             "lower": [name for name, predictor in grid.predictors.items() if predictor.lower],
             "seconds": round(time.perf_counter() - start, 2),
             "machine": describe(device, grid.suite.precision, encoder=True),

@@ -15,6 +15,7 @@ from covocab.corpora.selection import Selection
 from covocab.model.recipe import Recipe
 from covocab.records.common import PROTOCOL
 from covocab.records.translation import MAIN, AuxiliaryData, CorpusFacts, Data, Definition, RecordedRecipe, Setting
+from covocab.translation.cutting import Cutting
 from covocab.translation.suite import Suite, Variant, load_suite
 from covocab.translation.texts import Part, Role, SuiteTexts
 from covocab.vocabulary.sharing import FoundRegime, find_regime
@@ -23,7 +24,7 @@ from covocab.vocabulary.submissions import TOKENIZER_SUFFIXES, Submission, find_
 
 @dataclass(frozen=True)
 class Case:
-    """Making one reads no corpus; its `definition` does."""
+    """Making one reads no corpus; its `definition` does, and runs a user's tokenizer or regime."""
 
     kind: ClassVar[str] = "translation"
 
@@ -109,6 +110,7 @@ class Case:
             tokenizer=self.tokenizer.code,
             auxiliaries=auxiliaries,
             regime=self.regime.regime,
+            produced=Cutting(self).produced() if self.regime.path or not self.tokenizer.recipe else None,
             seed=self.seed,
         )
 

@@ -85,14 +85,39 @@ class Cutting:
         pieces = inventory(self.target_model) if self.setting.target_vocabulary == "tokenizer" else by_frequency(seen)
         return TargetVocabulary(self.target_model, pieces, unseen_controls(pieces, seen))
 
-    def language(self, name: str) -> Language:
-        """A training set as regimes see it: with all of its pieces, but only the variant's share of its sentences."""
-        text, vocabulary = self.sources[name], self.target_vocabulary
-        sides = text.sentences, to_rows(self.targets[name], vocabulary.rows)
-        own, translation = (side if self.setting.share == 1 else side.take(self.trained_on(name)) for side in sides)
-        return Language(own, text.pieces, translation, vocabulary.names)
+    @cached_property
+    def seen_by_regimes(self) -> dict[str, Language]:
+        """Each language's training text: with all of its pieces, but only the variant's share of its sentences."""
+        languages, vocabulary = {}, self.target_vocabulary
+        for name in self.named("train"):
+            sides = self.sources[name].sentences, to_rows(self.targets[name], vocabulary.rows)
+            own, translation = (side if self.setting.share == 1 else side.take(self.trained_on(name)) for side in sides)
+            languages[self.parts[name].language] = Language(
+                own, self.sources[name].pieces, translation, vocabulary.names
+            )
+        return languages
 
-    def size_matched(self, code: str, source: Language, auxiliary: Language) -> dict[str, Segmented]:
+    def under_regime(self) -> tuple[dict[str, Segmented], dict[str, dict[str, str]]]:
+        """The source sides as the regime leaves them, and each auxiliary's ties to the source."""
+        regime, sources, ties = self.case.regime, dict(self.sources), {}
+        for code in self.case.auxiliaries:
+            source, auxiliary = self.seen_by_regimes[self.setting.source], self.seen_by_regimes[code]
+            if regime.regime.name == "size-matched":
+                sources |= self._size_matched(code, source, auxiliary)
+            names = self.named(language=code)
+            ties[code], rewritten = regime.apply(source, auxiliary, [sources[name] for name in names])
+            sources |= zip(names, rewritten, strict=True)
+        return sources, ties
+
+    def produced(self) -> str | None:
+        """The hash of what a user's Python made of the text. None if it failed, and so will the case."""
+        try:
+            sources, ties = self.under_regime() if self.case.regime.path else (self.sources, {})
+        except CaseError:
+            return None
+        return digest([ties, {name: text.fingerprint for name, text in sources.items()}])
+
+    def _size_matched(self, code: str, source: Language, auxiliary: Language) -> dict[str, Segmented]:
         """The parts of the auxiliary `code`, cut by a smaller tokenizer."""
         tokenizer, setting = self.case.tokenizer, self.setting
         if not tokenizer.resizable:

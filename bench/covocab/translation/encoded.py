@@ -65,8 +65,9 @@ def encode(case: Case) -> Encoded:
 
 
 def _build(cutting: Cutting, folder: Path) -> None:
-    sources, rows, predictors = _shared(cutting)
     target, hashes, training = cutting.target_vocabulary, [], cutting.named("train")
+    sources, ties = cutting.under_regime()
+    rows = assign_rows({cutting.parts[name].language: by_frequency(sources[name].counts) for name in training}, ties)
     chosen = {name: np.arange(selection.pairs) for name, selection in cutting.sets.items()}
     chosen |= {name: np.tile(cutting.trained_on(name), cutting.parts[name].corpus.weight) for name in training}
     for role in get_args(Role):
@@ -84,28 +85,10 @@ def _build(cutting: Cutting, folder: Path) -> None:
         "target": [list(target.rows), target.unwanted],
         "stages": [[cutting.parts[name].stage for name in training], [len(chosen[name]) for name in training]],
         "vocabulary": _describe(cutting, sources, rows, digest(hashes)).model_dump(),
-        "predictors": predictors,
+        "predictors": translation_predictors(cutting) if len(training) == 2 else {},
     }
     (folder / "facts.json").write_text(json.dumps(content))
     (folder / "target.model").write_bytes(cutting.target_model.read_bytes())
-
-
-def _shared(cutting: Cutting) -> tuple[dict[str, Segmented], Rows, dict[str, float]]:
-    """Apply the regime between the source and each auxiliary. Only a lone auxiliary has predictors."""
-    regime, sources, ties, predictors = cutting.case.regime, dict(cutting.sources), {}, {}
-    own, *others = training = cutting.named("train")
-    source = cutting.language(own)
-    for name in others:
-        code, auxiliary = cutting.parts[name].language, cutting.language(name)
-        if len(others) == 1:
-            predictors = translation_predictors(cutting, source, auxiliary)
-        if regime.regime.name == "size-matched":
-            sources |= cutting.size_matched(code, source, auxiliary)
-        names = cutting.named(language=code)
-        ties[code], rewritten = regime.apply(source, auxiliary, [sources[name] for name in names])
-        sources |= zip(names, rewritten, strict=True)
-    seen = {cutting.parts[name].language: by_frequency(sources[name].counts) for name in training}
-    return sources, assign_rows(seen, ties), predictors
 
 
 def _describe(cutting: Cutting, sources: Mapping[str, Segmented], rows: Rows, encoded: str) -> VocabularyFacts:

@@ -13,7 +13,7 @@ from covocab.translation.cases import Case, load_cases
 from covocab.translation.direction import check_text
 from covocab.vocabulary.tokenizers import fetch_from_hub
 
-__all__ = ["load_cases", "needs", "prepare", "train_and_score"]
+__all__ = ["load_cases", "needs", "prepare", "renew", "train_and_score"]
 
 
 def needs(cases: Sequence[Case]) -> Needs:
@@ -50,6 +50,10 @@ def prepare(cases: Sequence[Case]) -> dict[str, str]:
         if fault := faults.get(cut) or faults.get(shared):
             failed[case.name] = fault
     return failed
+
+
+def renew(case: Case, record: Record) -> Record:
+    return record
 
 
 def train_and_score(case: Case, folder: CaseFolder, device: str, stop: Stop) -> Record:

@@ -1,13 +1,14 @@
-"""Measures of closeness between the source and an auxiliary, from their training text alone."""
+"""Measures of closeness between the source and a lone auxiliary, from their training text alone."""
 
 from covocab.base.languages import distances, main_script
 from covocab.translation.cutting import Cutting
-from covocab.vocabulary.lexical import ALIKE, Language, friendship
+from covocab.vocabulary.lexical import ALIKE, friendship
 from covocab.vocabulary.overlap import literal_predictors
 
 
-def translation_predictors(cutting: Cutting, source: Language, auxiliary: Language) -> dict[str, float]:
+def translation_predictors(cutting: Cutting) -> dict[str, float]:
     """A value that cannot be had is left out."""
+    source, auxiliary = cutting.seen_by_regimes.values()
     values = literal_predictors(+source.counts, +auxiliary.counts)
     if similarity := friendship(source, auxiliary):
         values["true_friend_share"] = sum(value >= ALIKE for value in similarity.values()) / len(similarity)

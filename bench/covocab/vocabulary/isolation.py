@@ -11,7 +11,8 @@ import re
 import subprocess
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
@@ -56,6 +57,23 @@ def isolated(path: Path, seconds: float, function: Callable[..., T], *arguments:
     raise CaseError(f"{place}: the process ended with status {code}.")
 
 
+@contextmanager
+def beside(path: Path) -> Iterator[None]:
+    """Inside, the modules in the file's folder can be imported. Each is read anew, and is forgotten afterwards."""
+    before, search, compiled = set(sys.modules), list(sys.path), sys.dont_write_bytecode
+    sys.path.append(str(path.parent))  # last, so that a submission named for a package can still import that
+    sys.dont_write_bytecode = True
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        sys.path[:], sys.dont_write_bytecode = search, compiled
+        for name in sys.modules.keys() - before:
+            file = vars(sys.modules[name]).get("__file__")
+            if file and Path(file).with_suffix("").is_relative_to(path.parent / name.partition(".")[0]):
+                del sys.modules[name]
+
+
 def load(path: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location("covocab_submission", path)
     assert spec and spec.loader
@@ -79,7 +97,8 @@ def _serve(folder: Path) -> None:
         faulthandler.enable(stack)
         faulthandler.dump_traceback_later(seconds, exit=True, file=stack)
         try:
-            answer = None, function(load(path), *arguments)
+            with beside(path):
+                answer = None, function(load(path), *arguments)
         except (Exception, SystemExit) as error:
             answer = describe(path, error), None
         (folder / "answer").write_bytes(pickle.dumps(answer))

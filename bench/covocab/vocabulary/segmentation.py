@@ -40,6 +40,14 @@ class Segmented:
         numbers: dict[str, int] = defaultdict(count().__next__)
         return cls(_numbered(sentences, numbers), list(numbers))
 
+    @classmethod
+    def load(cls, stem: Path) -> Self:
+        return cls(Ragged.load(stem), json.loads(Path(f"{stem}.json").read_bytes()))
+
+    def save(self, stem: Path) -> None:
+        self.sentences.save(stem)
+        Path(f"{stem}.json").write_text(json.dumps(self.pieces))
+
     @cached_property
     def counts(self) -> Counter[str]:
         """How often each piece occurs. In a share of a text, that can be 0 times."""
@@ -79,11 +87,9 @@ def segment(
 
     learnt = [(language, [text.fingerprint for text in parts]) for language, parts in learn.items()]
     wanted = [(name, language, text.fingerprint) for name, (language, text) in texts.items()]
-    folder = cached("segments", [submission.code, learnt, wanted, size, coverage, attempt], make)
-    return {
-        name: Segmented(Ragged.load(folder / name), json.loads((folder / f"{name}.json").read_bytes()))
-        for name in texts
-    }
+    key = submission.code, learnt, wanted, size, coverage, attempt
+    folder = cached("segments", key, make) if submission.recipe else submission.outputs.of(key, make)
+    return {name: Segmented.load(folder / name) for name in texts}
 
 
 def _train_and_encode(module: ModuleType, path: Path, learn: Learn, texts: Texts, size: int, folder: Path) -> None:
@@ -102,8 +108,7 @@ def _encode(tokenizer: Tokenizer, path: Path, texts: Texts, folder: Path) -> Non
             parts.append(_numbered(_checked_cut(tokenizer, path, chunk, language), numbers))
         if wrong := [piece for piece in numbers if not isinstance(piece, str) or not piece]:
             raise CaseError(f"{path}: every token must be a string that is not empty, but one is {wrong[0]!r}.")
-        Ragged.join(parts).save(folder / name)
-        (folder / f"{name}.json").write_text(json.dumps(list(numbers)))
+        Segmented(Ragged.join(parts), list(numbers)).save(folder / name)
 
 
 def _checked_cut(tokenizer: Tokenizer, path: Path, lines: list[str], language: str) -> list[list[str]]:

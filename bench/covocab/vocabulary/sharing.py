@@ -1,8 +1,10 @@
 """Find a regime, built in or a user's, and apply it."""
 
 import inspect
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,8 +17,9 @@ from covocab.base.suites import Seeds
 from covocab.records.translation import Regime
 from covocab.vocabulary.isolation import isolated, time_limit
 from covocab.vocabulary.lexical import Language
+from covocab.vocabulary.outputs import Outputs
 from covocab.vocabulary.regimes import REGIMES, Plan
-from covocab.vocabulary.segmentation import Segmented
+from covocab.vocabulary.segmentation import Segmented, content_hash
 from covocab.vocabulary.submissions import read_python, submitted
 
 Applied = tuple[dict[str, str], list[Segmented]]
@@ -53,7 +56,15 @@ class FoundRegime:
         if self.path is None:
             return _apply(REGIMES[self.regime.name], *arguments)
         seconds = time_limit(source.sentences.ids.nbytes + auxiliary.sentences.ids.nbytes)
-        return isolated(self.path, seconds, _apply_module, *arguments)
+        inputs = [self.regime.model_dump(), [text.fingerprint for text in (source, auxiliary, *texts)]]
+        inputs += [source.target_pieces, [content_hash(side.translation) for side in (source, auxiliary)]]
+        folder = self._outputs.of(inputs, partial(isolated, self.path, seconds, _apply_module, *arguments))
+        return json.loads((folder / "ties").read_bytes()), [Segmented.load(folder / str(n)) for n in range(len(texts))]
+
+    @cached_property
+    def _outputs(self) -> Outputs:
+        assert self.path
+        return Outputs(self.path)
 
 
 def find_regime(entry: RegimeEntry, folder: Path) -> FoundRegime:
@@ -88,13 +99,20 @@ def _checked(entry: RegimeEntry) -> Parameters:
 
 
 def _apply_module(
-    module: ModuleType, source: Language, auxiliary: Language, parameters: Parameters, texts: Sequence[Segmented]
-) -> Applied:
+    module: ModuleType,
+    source: Language,
+    auxiliary: Language,
+    parameters: Parameters,
+    texts: Sequence[Segmented],
+    folder: Path,
+) -> None:
     ties, texts = _apply(module.regime, source, auxiliary, parameters, texts)
     pieces = [*ties, *ties.values(), *(piece for text in texts for piece in text.pieces)]
     if not all(isinstance(piece, str) for piece in pieces):
         raise CaseError(f"{module.__file__}: every piece in a plan must be a string.")
-    return ties, texts
+    (folder / "ties").write_text(json.dumps(ties, sort_keys=True))
+    for number, text in enumerate(texts):
+        text.save(folder / str(number))
 
 
 def _apply(

@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -13,6 +14,7 @@ from covocab.base.schema import Commit, HubName, Typed, explain, load_toml, read
 from covocab.base.storage import digest, sha256
 from covocab.base.suites import suite_folders
 from covocab.records.translation import Normalization, TokenizerFacts
+from covocab.vocabulary.outputs import Outputs
 
 TOKENIZER_SUFFIXES = (".toml", ".py", ".json", ".model")
 MAX_TOKENIZER_BYTES = 200 * 10**6
@@ -44,12 +46,16 @@ class TokenizerRecipe(Typed):
 
 @dataclass(frozen=True)
 class Submission:
-    """code: a hash of all that decides how it cuts text. recipe: None for Python code."""
+    """code: a hash of the recipe and its file, or of the Python source. recipe: None for Python code."""
 
     path: Path
     facts: TokenizerFacts
     code: str
     recipe: TokenizerRecipe | None
+
+    @cached_property
+    def outputs(self) -> Outputs:
+        return Outputs(self.path)
 
     @property
     def per_language(self) -> bool:
@@ -122,7 +128,7 @@ def read_python(path: Path, function: str) -> tuple[str, ast.Module]:
         raise InputError(f"{path} is nested too deeply.") from None
     names = {getattr(node, key, None) for node in ast.walk(tree) for key in ("name", "asname", "id")}
     if function not in names:
-        raise InputError(f"{path} defines no function `{function}`.")
+        raise InputError(f"{path} defines no function `{function}`. If it is a helper, begin its name with _.")
     return digest(source), tree
 
 
