@@ -82,6 +82,10 @@ class Record(Model):
         """What a run says when the case ends. It tells no test score, since people tune while they watch."""
         return ""
 
+    def public(self) -> "Record":
+        """Without anything from a user's own text that the user has not released."""
+        return self
+
     @property
     def run(self) -> tuple[str, ...]:
         """Two records with this in common are the same run. With another machine they are replications."""

@@ -128,13 +128,17 @@ class TokenizerFacts(Model):
 
 
 class CorpusFacts(Model):
-    """names: its entries in the catalog. leaked, blank: pairs dropped before sampling."""
+    """names: its entries in the catalog. leaked, blank: pairs dropped before sampling.
+
+    quotable: whether its tokens may be published. None if the record is from before that was asked.
+    """
 
     pairs: Natural
     leaked: Natural
     blank: Natural
     invented: bool
     names: list[Label]
+    quotable: bool | None = None
 
 
 class VocabularyFacts(Model):
@@ -208,6 +212,15 @@ class TranslationRecord(Record):
     @property
     def remark(self) -> str:
         return f"validation bpc {self.validation['bpc']:.3f}"
+
+    def public(self) -> "TranslationRecord":
+        """A shared token is in the text of both languages, so both corpora must allow it."""
+        trained_on = (facts for role, facts in self.corpora.items() if role in ("train", "auxiliary"))
+        allowed = (facts.names or facts.invented if facts.quotable is None else facts.quotable for facts in trained_on)
+        if not self.vocabulary.overlap or all(allowed):
+            return self
+        overlap = self.vocabulary.overlap.model_copy(update={"commonest": []})
+        return self.model_copy(update={"vocabulary": self.vocabulary.model_copy(update={"overlap": overlap})})
 
     @property
     def run(self) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from typing import ClassVar, get_args
 from covocab.base.errors import InputError
 from covocab.base.suites import MAX_CASES
 from covocab.corpora.selection import Selection
+from covocab.corpora.spec import Corpus
 from covocab.model.recipe import Recipe
 from covocab.records.common import PROTOCOL
 from covocab.records.translation import MAIN, AuxiliaryData, CorpusFacts, Data, Definition, RecordedRecipe, Setting
@@ -133,7 +134,15 @@ def _facts(selections: Sequence[Selection]) -> CorpusFacts:
         **{count: sum(getattr(chosen, count) for chosen in selections) for count in ("pairs", "leaked", "blank")},
         invented=any(corpus.invented for corpus in corpora),
         names=[name for corpus in corpora if (name := corpus.corpus or corpus.opus)],
+        quotable=all(_quotable(chosen.corpus) for chosen in selections),
     )
+
+
+def _quotable(corpus: Corpus) -> bool:
+    """Its entry says so, or all of its text is invented or comes from the catalog or OPUS."""
+    if corpus.show_text is not None:
+        return corpus.show_text
+    return bool(corpus.corpus or corpus.opus or corpus.invented or (corpus.parts and all(map(_quotable, corpus.parts))))
 
 
 def load_cases(path: Path, tokenizers: Sequence[str] = ()) -> list[Case]:

@@ -64,7 +64,7 @@ def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop
             "machine": describe(device, case.recipe.precision),
             "date": datetime.date.today(),
         }
-    )
+    ).public()
 
 
 def held_out(case: Case, data: Encoded, role: Role) -> HeldOut:

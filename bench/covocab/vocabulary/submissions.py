@@ -101,7 +101,7 @@ def read_submission(path: Path) -> Submission:
     path = path.absolute()
     if path.suffix == ".py":
         code, tree = read_python(path, "train")
-        return Submission(path, _facts(path, **_stated(tree)), code, None)
+        return Submission(path, _facts(path, code, **_stated(tree)), code, None)
     recipe = load_toml(TokenizerRecipe, path) if path.suffix == ".toml" else TokenizerRecipe(file=path.name)
     return _from_recipe(path, recipe)
 
@@ -114,7 +114,8 @@ def _from_recipe(path: Path, recipe: TokenizerRecipe) -> Submission:
         check_file(path.parent / recipe.file, MAX_TOKENIZER_BYTES)
         identity["file"] = sha256(path.parent / recipe.file)
     stated = recipe.model_dump(include={"author", "description", "link"})
-    return Submission(path, _facts(path, **stated, pretrained=not recipe.algorithm), digest(identity), recipe)
+    code = digest(identity)
+    return Submission(path, _facts(path, code, **stated, pretrained=not recipe.algorithm), code, recipe)
 
 
 def read_python(path: Path, function: str) -> tuple[str, ast.Module]:
@@ -150,8 +151,9 @@ def _stated(tree: ast.Module) -> dict[str, object]:
     return stated | {"description": description}
 
 
-def _facts(path: Path, **stated: object) -> TokenizerFacts:
-    name = path.parent.name if path.name == "tokenizer.json" and path.parent.name else path.stem
+def _facts(path: Path, code: str, **stated: object) -> TokenizerFacts:
+    """Many files are called `tokenizer`. Their content tells them apart, since a folder's name may be private."""
+    name = f"tokenizer-{code[:6]}" if path.stem == "tokenizer" else path.stem
     try:
         return TokenizerFacts.model_validate({"name": name, **stated})
     except ValidationError as error:
