@@ -6,6 +6,8 @@ import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+import torch
+
 from covocab.base.errors import InputError
 from covocab.base.interruption import Stop
 from covocab.model.device import choose_device, claim, describe
