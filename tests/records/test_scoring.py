@@ -3,7 +3,7 @@ import importlib.util
 import numpy as np
 import pytest
 import sacrebleu
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from covocab.base.errors import InputError
@@ -12,9 +12,28 @@ from covocab.records.metrics import METRICS, in_blocks
 from covocab.records.references import References, bleu_metric
 from support import run_here, sentences, write_pairs, write_suite
 
-line = st.lists(st.sampled_from(["the", "The", "cat", "a.", ",", "é", "5.5", "&amp;", "\u00a0", "猫"]), max_size=9).map(
-    " ".join
-)
+WORDS = ["the", "The", "cat", "a.", ",", "5.5", "5-", "-", "&amp;", "&quot;", "<skipped>", "猫", "我们", "。", "\uff0c"]
+SPACES = [
+    " ",
+    " ",
+    "",
+    "  ",
+    "\t",
+    "\r",
+    "\n",
+    "\x1c",
+    "\x85",
+    "\xa0",
+    "\u2009",
+    "\u2028",
+    "\u3000",
+    "\u200b",
+    "\ufeff",
+]
+MARKS = ["é", "e\u0301", "\u0301", "क्षि", "\U0001f469\u200d\U0001f52c", "\U00020000", "\U0010ffff", "\0", "\ud800"]
+line = st.lists(st.sampled_from(WORDS + SPACES + MARKS) | st.characters(), max_size=14).map("".join)
+pair = st.tuples(line, line, line).map(lambda parts: (parts[0] + parts[1], parts[1] + parts[2]))
+"""A hypothesis and a reference with a stretch in common. Either may be empty."""
 
 
 def scores(hypotheses, references, language="en"):
@@ -23,14 +42,23 @@ def scores(hypotheses, references, language="en"):
     return [float(METRICS[metric].score(np.sum(in_blocks(found), 0))) for metric, found in counts.items()]
 
 
-def by_sacrebleu(hypotheses, references):
-    return [metric(hypotheses, [references]).score for metric in (sacrebleu.corpus_bleu, sacrebleu.corpus_chrf)]
+def by_sacrebleu(hypotheses, references, language="en"):
+    metrics = sacrebleu.BLEU(trg_lang=language), sacrebleu.CHRF()
+    return [metric.corpus_score(hypotheses, [references]).score for metric in metrics]
 
 
-@given(st.lists(st.tuples(line, line.filter(str.strip)), min_size=1, max_size=70))
-def test_scores_equal_sacrebleus(pairs):
+@given(st.lists(pair, min_size=1, max_size=60), st.sampled_from(["en", "zh"]))
+@settings(max_examples=150)
+@example([("", "")], "en")
+@example([("", "a b"), ("a b", "")], "zh")
+@example([("a b c\ud800 d", "a b c\ud800 d")], "en")
+def test_scores_equal_sacrebleus_on_awkward_text(pairs, language):
     hypotheses, references = map(list, zip(*pairs, strict=True))
-    assert scores(hypotheses, references) == pytest.approx(by_sacrebleu(hypotheses, references), abs=1e-9)
+    expected = by_sacrebleu(hypotheses, references, language)
+    assert scores(hypotheses, references, language) == pytest.approx(expected, abs=1e-9)
+    for name in ("bleu", "chrf"):
+        counts = METRICS[name].count(References(references, language), hypotheses)
+        assert METRICS[name].fits(in_blocks(counts), len(pairs))
 
 
 def test_words_are_scored_and_not_pieces():

@@ -96,3 +96,7 @@ class Record(Model):
         """The ways in which the record contradicts itself."""
         if self.id != self.definition.id:
             yield f"the id is {self.id}, but its definition gives {self.definition.id}"
+
+    @abstractmethod
+    def test_facts(self) -> Iterator[tuple[str, object, object]]:
+        """What the test set alone decides: its name in a message, what identifies the set, and the value here."""

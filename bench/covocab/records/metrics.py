@@ -1,7 +1,8 @@
 """The metrics of translation. Each is counted for every sentence, and scored from the sums of those counts."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
@@ -26,6 +27,8 @@ class Metric:
     """count: from the references and a model's output to (sentences, columns). formula: from (..., columns) to (...).
 
     The output is the translations if the metric `translates`, and otherwise the bits of each reference.
+    possible: whether text could give (blocks, columns) of counts, with so many sentences in each block.
+    reference: the columns that depend on the references alone. most: the highest score.
     digits, difference_digits: the decimals that are shown of a score, and of a difference of scores.
     """
 
@@ -37,6 +40,9 @@ class Metric:
     formula: Callable[[Floats], Floats]
     digits: int = 1
     difference_digits: int = 2
+    possible: Callable[[Floats, Floats], bool] = lambda counts, sentences: True
+    reference: slice = field(default_factory=lambda: slice(0))
+    most: float = math.inf
 
     @property
     def heading(self) -> str:
@@ -46,9 +52,12 @@ class Metric:
         with np.errstate(divide="ignore", invalid="ignore"):
             return self.formula(np.asarray(counts, dtype=np.float64))
 
-    def fits(self, rows: Sequence[Sequence[float]]) -> bool:
-        """Whether some text could give these blocks of counts."""
-        return all(len(row) == self.columns for row in rows) and bool(np.isfinite(self.score(rows)).all())
+    def fits(self, rows: Sequence[Sequence[float]], sentences: int) -> bool:
+        """Whether a test set of so many sentences could give these blocks of counts."""
+        if any(len(row) != self.columns for row in rows) or not np.isfinite(self.score(rows)).all():
+            return False
+        sizes = sentences // len(rows) + (np.arange(len(rows)) < sentences % len(rows))
+        return self.possible(np.array(rows, np.float64), sizes.astype(np.float64))
 
 
 def _bleu(counts: Floats) -> Floats:
@@ -70,10 +79,67 @@ def _bpc(counts: Floats) -> Floats:
     return counts[..., 0] / counts[..., 1]
 
 
+def _whole(counts: Floats) -> bool:
+    return bool((counts % 1 == 0).all())
+
+
+def _falling(counts: Floats) -> bool:
+    return bool((np.diff(counts) <= 0).all())
+
+
+def _ngrams(totals: Floats, sentences: Floats) -> bool:
+    """totals: (blocks, orders). Each sentence that is long enough has one n-gram fewer at the next order."""
+    return _falling(np.column_stack([sentences, -np.diff(totals), 0 * sentences]))
+
+
+def _bleu_possible(counts: Floats, sentences: Floats) -> bool:
+    length, reference, correct, total = counts[:, 0], counts[:, 1], counts[:, 2:6], counts[:, 6:]
+    within = (correct <= total).all() and (length == total[:, 0]).all()
+    return bool(within) and _whole(counts) and _falling(np.c_[reference, correct]) and _ngrams(total, sentences)
+
+
+def _chrf_possible(counts: Floats, sentences: Floats) -> bool:
+    """A hypothesis's n-grams count only where its reference has that order, so they may fall faster."""
+    hypothesis, reference, match = counts[:, 0::3], counts[:, 1::3], counts[:, 2::3]
+    within = (match <= np.minimum(hypothesis, reference)).all()
+    return bool(within) and _whole(counts) and _falling(np.stack([hypothesis, match])) and _ngrams(reference, sentences)
+
+
 METRICS = {
-    "bpc": Metric("bpc", True, False, 2, lambda known, bits: known.bpc_counts(bits), _bpc, 3, 3),
-    "chrf": Metric("chrF", False, True, 18, lambda known, lines: known.chrf_counts(lines), _chrf),
-    "bleu": Metric("BLEU", False, True, 10, lambda known, lines: known.bleu_counts(lines), _bleu),
+    "bpc": Metric(
+        "bpc",
+        lower_is_better=True,
+        translates=False,
+        columns=2,
+        count=lambda known, bits: known.bpc_counts(bits),
+        formula=_bpc,
+        digits=3,
+        difference_digits=3,
+        possible=lambda counts, _: _whole(counts[:, 1]),
+        reference=slice(1, 2),
+    ),
+    "chrf": Metric(
+        "chrF",
+        lower_is_better=False,
+        translates=True,
+        columns=18,
+        count=lambda known, lines: known.chrf_counts(lines),
+        formula=_chrf,
+        possible=_chrf_possible,
+        reference=slice(1, None, 3),
+        most=100,
+    ),
+    "bleu": Metric(
+        "BLEU",
+        lower_is_better=False,
+        translates=True,
+        columns=10,
+        count=lambda known, lines: known.bleu_counts(lines),
+        formula=_bleu,
+        possible=_bleu_possible,
+        reference=slice(1, 2),
+        most=100,
+    ),
 }
 """In the order of a report's columns. Tests hold chrF and BLEU equal to sacreBLEU's."""
 

@@ -62,7 +62,7 @@ class References:
 
 def _as_characters(lines: Sequence[str]) -> Ragged:
     squeezed = ["".join(line.split()) for line in lines]
-    points = np.frombuffer("".join(squeezed).encode("utf-32-le"), "<i4")
+    points = np.frombuffer("".join(squeezed).encode("utf-32-le", "surrogatepass"), "<i4")
     return Ragged.from_lengths(points, np.fromiter(map(len, squeezed), np.int64))
 
 

@@ -1,12 +1,12 @@
 """The record of a transfer case."""
 
-import math
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from covocab.base.schema import Model, Name
+from covocab.records import consistency
 from covocab.records.common import Amount, Hash, Identified, Label, Natural, Percent, Precision, Record
 from covocab.records.metrics import BLOCKS
 
@@ -80,10 +80,11 @@ class TransferRecord(Record):
 
     def faults(self) -> Iterator[str]:
         yield from super().faults()
-        if any(right > min(given, gold) for right, given, gold in self.blocks):
-            yield "the counts give no possible score"
-        elif not math.isclose(self.score, percent(self.blocks), abs_tol=1e-9):
-            yield f"{self.metric} is {self.score}, but its counts give {percent(self.blocks)}"
+        yield from consistency.transfer_faults(self, percent(self.blocks))
+
+    def test_facts(self) -> Iterator[tuple[str, object, object]]:
+        test_set = self.definition.target, self.definition.setting.type
+        yield "counts of gold answers", test_set, [gold for _, _, gold in self.blocks]
 
 
 def percent(blocks: list[tuple[int, int, int]]) -> float:

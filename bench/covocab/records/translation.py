@@ -1,22 +1,19 @@
 """The record of a translation case."""
 
-import math
-import zlib
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
 
 from covocab.base.schema import Model, Name, Parameters
+from covocab.records import consistency
 from covocab.records.common import Amount, Hash, Identified, Label, Natural, Percent, Precision, Record
-from covocab.records.metrics import BLOCKS, METRICS, Blocks, Scores, block_scores
-from covocab.records.overlap import Overlap, members
+from covocab.records.metrics import METRICS, Blocks, Scores
+from covocab.records.overlap import Overlap
 
 Normalization = Literal["nfkc", "none"]
 MAIN = "main"
 """The variant that changes nothing."""
-_ALWAYS = {"bpc", "chrf", "bleu"}
-"""The metrics that every record has. One that was added later is missing from earlier records."""
 
 
 class RecordedRecipe(Model):
@@ -228,25 +225,12 @@ class TranslationRecord(Record):
 
     def faults(self) -> Iterator[str]:
         yield from super().faults()
-        yield from self._miscounted()
-        if overlap := self.vocabulary.overlap:
-            facts = self.vocabulary
-            try:
-                fits = len(members(overlap)) == (facts.source + 5) // 8 * 8
-            except (ValueError, zlib.error):
-                fits = False
-            if not fits or overlap.tokens != facts.source + (facts.auxiliary or 0) - facts.merged:
-                yield "the overlap does not fit the vocabularies' sizes"
+        for check in (consistency.scoring_faults, consistency.training_faults, consistency.vocabulary_faults):
+            yield from check(self)
 
-    def _miscounted(self) -> Iterator[str]:
-        pairs = self.corpora["test"].pairs if "test" in self.corpora else 0
-        if not _ALWAYS <= self.scores.keys() == self.validation.keys() == self.blocks.keys() <= METRICS.keys():
-            yield f"its scores and counts are not those of the metrics {', '.join(METRICS)}"
-        elif pairs < 2 or any(len(rows) != min(BLOCKS, pairs) for rows in self.blocks.values()):
-            yield "the blocks of counts do not fit the size of the test set"
-        elif not all(METRICS[name].fits(rows) for name, rows in self.blocks.items()):
-            yield "the counts give no possible score"
-        else:
-            for name, found in block_scores(self.blocks).items():
-                if not math.isclose(self.scores[name], found, rel_tol=1e-9, abs_tol=1e-9):
-                    yield f"{name} is {self.scores[name]}, but its counts give {found}"
+    def test_facts(self) -> Iterator[tuple[str, object, object]]:
+        setting = self.definition.setting
+        yield "test sentences", setting.test, self.corpora["test"].pairs
+        for name, rows in self.blocks.items():
+            lengths = [row[METRICS[name].reference] for row in rows]
+            yield f"reference lengths for {name}", (setting.test, self.signatures.get(name)), lengths
