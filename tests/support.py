@@ -138,6 +138,16 @@ def made_up(regime="joint", seed=1, bpc=2.0, auxiliary="sv", tokenizer="bpe", su
     return TranslationRecord.model_validate(content | fields)
 
 
+def redefined(record, **changes):
+    """The record with parts of its definition changed, and so with a new id. Each change is merged into its field."""
+
+    def merged(old, new):
+        return old | {key: merged(old.get(key), new[key]) for key in new} if isinstance(new, dict) else new
+
+    definition = record.definition.model_validate(merged(record.definition.model_dump(), changes))
+    return record.model_copy(update={"definition": definition, "id": definition.id})
+
+
 def made_up_pair(gain=0.1, seeds=(1, 2, 3), bpc=2.0, **fields):
     regimes = {"joint": bpc - gain, "disjoint": bpc}
     return [made_up(regime, seed, value, **fields) for regime, value in regimes.items() for seed in seeds]

@@ -9,6 +9,8 @@ from covocab.records.common import Record
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
+PUBLISHED, YOURS = "published", "yours"
+"""Whose a record is."""
 
 
 def group(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:

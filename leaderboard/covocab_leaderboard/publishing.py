@@ -8,11 +8,14 @@ from pathlib import Path
 from covocab.base.errors import InputError
 from covocab.base.storage import bundled
 from covocab.records.common import Record
+from covocab.records.consistency import disagreements
 from covocab.records.store import numbered_lines, parse_record, record_files, write_records
 from covocab_leaderboard.grouping import group, replication_order
 
 FAR_APART = 0.05
 """Replications whose main score differs by more than this share are flagged. Seeds move bpc by about 1%."""
+
+_ID = re.compile(r'"id":\s*"(\w+)"')
 
 Placed = tuple[str, Record]
 
@@ -33,8 +36,8 @@ class Findings:
 
 
 def load(paths: Sequence[Path]) -> Findings:
-    """Read every record below the paths, and check each against itself."""
-    findings = Findings()
+    """Read every record below the paths, and check each against itself and against those with the same test set."""
+    findings, sound = Findings(), []
     for file in {file.resolve(): file for path in paths for file in record_files(path)}.values():
         for place, line in numbered_lines(file):
             try:
@@ -42,8 +45,11 @@ def load(paths: Sequence[Path]) -> Findings:
             except InputError as error:
                 findings.faults.append(str(error))
                 continue
-            findings.faults += [f"{place}: {fault}" for fault in record.faults()]
+            faults = [f"{place}: {fault}" for fault in record.faults()]
+            findings.faults += faults
             findings.records.append((place, record))
+            sound += [] if faults else [(place, record)]
+    findings.faults += disagreements(sound)
     return findings
 
 
@@ -70,6 +76,7 @@ def publish(source: Path, folder: Path) -> tuple[int, int]:
     with FileLock(folder / ".lock"):
         published = check([folder])
         published.valid()
+        Findings(faults=list(disagreements(published.records + incoming.records))).valid()
         known = {record.run: (place, record) for place, record in published.records}
         added = []
         for place, record in incoming.records:
@@ -96,10 +103,30 @@ def published_folders() -> list[Path]:
     return [bundled("leaderboard/records"), Path("leaderboard/records")]
 
 
-def gather(folders: Sequence[Path]) -> tuple[list[Record], set[int]]:
-    """All records, and the `id()` of those that are the user's and not published."""
-    places = [path for path in published_folders() if path.is_dir()]
-    published = {record.run: record for record in load(places).valid()}
-    own = {record.run: record for record in load(folders).valid()}
-    fresh = [record for key, record in own.items() if key not in published or published[key].blocks != record.blocks]
-    return [*published.values(), *fresh], set(map(id, fresh))
+def gather(folders: Sequence[Path]) -> tuple[list[Record], list[Record]]:
+    """The user's records in the folders, and all the published ones."""
+    theirs, mine = load(_published_files()), load(folders)
+    published = list({record.run: record for record in theirs.valid()}.values())
+    known = set(map(_fingerprint, published))
+    own = {key: record for record in mine.valid() if (key := _fingerprint(record)) not in known}
+    Findings(faults=list(disagreements(theirs.records + mine.records))).valid()
+    return list(own.values()), published
+
+
+def by_origin(records: Sequence[Record]) -> tuple[list[Record], list[Record]]:
+    """The user's and the published among these records. A copy of a published record is published, wherever it lies."""
+    ids = {record.id for record in records}
+    lines = (placed for file in _published_files() for placed in numbered_lines(file))
+    known = {_fingerprint(parse_record(place, line)) for place, line in lines if ids.intersection(_ID.findall(line))}
+    sides = group(records, lambda record: _fingerprint(record) in known)
+    return sides.get(False, []), sides.get(True, [])
+
+
+def _published_files() -> list[Path]:
+    folders = {path.resolve(): path for path in published_folders() if path.is_dir()}
+    return [file for folder in folders.values() for file in record_files(folder)]
+
+
+def _fingerprint(record: Record) -> object:
+    """Tells a copy of a record from a rerun, even one on the same machine with the same scores."""
+    return record.run, record.date, record.duration, tuple(record.test_scores.values())

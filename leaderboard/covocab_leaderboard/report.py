@@ -6,20 +6,36 @@ from covocab.records.common import Record
 from covocab.records.transfer import TransferRecord
 from covocab.records.translation import TranslationRecord
 from covocab_leaderboard.experiments.report import Report
-from covocab_leaderboard.grouping import group
+from covocab_leaderboard.grouping import PUBLISHED, YOURS, group
 from covocab_leaderboard.render.table import Table
 from covocab_leaderboard.transfer.grids import Grid, grids, overview
 
 
-def analyse(records: Sequence[Record], validation: bool = False) -> tuple[list[Report], list[Grid]]:
-    """A report for each translation suite, and the grids. Transfer records have no validation scores."""
-    suites = group((record for record in records if isinstance(record, TranslationRecord)), lambda r: r.suite)
-    transfers = [record for record in records if isinstance(record, TransferRecord) and not validation]
-    return [Report(suites[name], validation) for name in sorted(suites)], grids(transfers)
+def analyse(
+    own: Sequence[Record], published: Sequence[Record] = (), validation: bool = False
+) -> tuple[list[Report], list[Grid]]:
+    """A report for each translation suite, and the grids: first the published ones, then the user's.
+
+    The published ones are made before the user's records are looked at. Transfer records have no validation scores.
+    """
+    suites, transfers = _by_kind(published)
+    known = {name: Report(records, validation, PUBLISHED) for name, records in suites}
+    known_grids = grids(transfers, PUBLISHED)
+    suites, transfers = _by_kind(own)
+    reports = [Report(records, validation, YOURS, known.get(name), bool(published)) for name, records in suites]
+    return [*known.values(), *reports], [] if validation else known_grids + grids(transfers, YOURS, known_grids)
 
 
-def summary(records: Sequence[Record], brief: bool = False, validation: bool = False) -> list[Table]:
+def summary(
+    own: Sequence[Record], published: Sequence[Record] = (), brief: bool = False, validation: bool = False
+) -> list[Table]:
     """The tables that the command line prints."""
-    reports, found = analyse(records, validation)
+    reports, found = analyse(own, published, validation)
     tables = [table for report in reports for table in report.tables(brief)]
-    return tables + [overview(alike) for alike in group(found, lambda grid: (grid.suite, grid.mode)).values()]
+    alike = group(found, lambda grid: (grid.suite, grid.mode, grid.origin)).values()
+    return tables + [overview(some, marked=bool(published) and some[0].origin == YOURS) for some in alike]
+
+
+def _by_kind(records: Sequence[Record]) -> tuple[list[tuple[str, list[TranslationRecord]]], list[TransferRecord]]:
+    suites = group((record for record in records if isinstance(record, TranslationRecord)), lambda r: r.suite)
+    return sorted(suites.items()), [record for record in records if isinstance(record, TransferRecord)]

@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from covocab.records.store import read_records, write_records
 from covocab_leaderboard.site.board import make_boards
 from covocab_leaderboard.site.front import answer
 from covocab_leaderboard.site.suite_page import suite_page
-from support import ROOT, made_up, made_up_pair
+from support import ROOT, made_up, made_up_pair, redefined
 
 
 @pytest.fixture
@@ -65,12 +64,12 @@ def test_a_replication_is_not_another_seed(report):
     assert (row["n"], round(row["mean"])) == (1, 2)
 
 
-def test_rankings_use_common_cases_and_mark_what_cannot_be_told_apart(report):
+def test_rankings_mark_what_cannot_be_told_apart(report):
     def entry(name, sv, fi=None, **fields):
         levels = {"sv": sv} | ({"fi": fi} if fi else {})
         return [made_up("joint", s, bpc, aux, name, **fields) for aux, bpc in levels.items() for s in (1, 2, 3)]
 
-    records = entry("a", 2, 6) + entry("twin", 2, 6) + entry("incomplete", 2.5)
+    records = entry("a", 2, 6) + entry("twin", 2, 6) + entry("last", 3, 6) + entry("incomplete", 2.5)
     records += entry("borrowed", 1, 1, facts={"pretrained": True}) + entry("huge", 1, 1, over_budget=["too many"])
     rows = {
         row["tokenizer"]: (row["best_rank"], row["worst_rank"], row["apart"]) for row in report(records)["rankings"]
@@ -78,7 +77,8 @@ def test_rankings_use_common_cases_and_mark_what_cannot_be_told_apart(report):
     assert rows == {
         "a": (1, 2, None),
         "twin": (1, 2, None),
-        "incomplete": (3, 3, None),
+        "last": (3, 3, None),
+        "incomplete": (None, None, "incomplete: it lacks 3 of the 6 cases; scored on its own cases"),
         "borrowed": (None, None, "trained on other text"),
         "huge": (None, None, "over budget: too many"),
     }
@@ -107,10 +107,50 @@ def test_each_claim_finds_what_was_planted(report):
         "related delta − unrelated delta": (-0.2, "holds"),
         "disjoint − baseline": (-0.4, "holds"),
         "(disjoint − baseline) − delta": (-0.2, "holds"),
-        "related disjoint − unrelated joint": (0.3, "reversed"),
+        "related disjoint − unrelated joint": (0.3, "confounded"),
     }
-    assert {verdict for _, verdict in claimed(report, planted, "chrf").values()} == {"cannot tell"}
-    assert "shared tokens bring 0.20" in (said := answer(make_boards(planted)[0])) and re.search("or 3[34]%", said)
+    assert {verdict for _, verdict in claimed(report, planted, "chrf").values()} == {"cannot tell", "confounded"}
+    others = [made_up(precision="bfloat16"), *made_up_pair(seeds=[1], auxiliary="ru"), *made_up_pair(tokenizer="other")]
+    assert claimed(report, planted + others) == claimed(report, planted)
+
+
+@pytest.mark.parametrize("seeds", [[1], [1, 2], [1, 2, 3, 4]])
+def test_an_entry_with_fewer_or_further_seeds_changes_no_other_entrys_score(report, seeds):
+    def means(records):
+        return {row["tokenizer"]: (row["mean"], row["best_rank"]) for row in report(records)["rankings"]}
+
+    records = made_up_pair(tokenizer="a") + made_up_pair(tokenizer="b", bpc=3)
+    assert means(records).items() < means(records + made_up_pair(tokenizer="c", bpc=4, seeds=seeds)).items()
+
+
+def test_a_checkpoint_that_bpc_chose_early_gives_no_verdict_on_translations(report):
+    def early(record):
+        return record.model_copy(update={"training": record.training.model_copy(update={"best_update": 3})})
+
+    def verdicts(select_by):
+        records = [*made_up_pair()[:3], *map(early, made_up_pair()[3:])]
+        records = [redefined(record, setting={"recipe": {"select_by": select_by}}) for record in records]
+        return {row["metric"]: row["better"] for row in report(records)["deltas"]}, answer(make_boards(records)[0])
+
+    found, said = verdicts("bpc")
+    assert found == {"bpc": "joint", "chrf": "withdrawn", "bleu": "withdrawn"} and "chrF gives no verdict" in said
+    assert "withdrawn" not in verdicts("chrf")[0].values()
+
+
+def test_scores_of_auxiliaries_with_different_target_sides_are_confounded_and_their_deltas_are_not(report):
+    rows = report([*made_up_pair(0.3), *made_up_pair(0.1, auxiliary="fi", bpc=3)])["contrasts"]
+    verdicts = {row["first"]: row["better"] for row in in_bpc(rows)}
+    assert verdicts == {"sv disjoint": "confounded", "sv delta": "sv delta"}
+
+
+def test_a_regime_is_found_by_its_name_whatever_its_parameters_and_a_users_file_is_not_mistaken_for_it(report):
+    def compared(name, **regime):
+        records = [redefined(made_up(name, seed, 1.5), regime=regime) for seed in (1, 2)]
+        return {(row["first"], row["second"]) for row in report(made_up_pair() + records)["contrasts"]}
+
+    assert ("joint", "size-matched(size=7)") in compared("size-matched", parameters={"size": 7})
+    assert ("aligned(least=2)", "joint") in compared("aligned", parameters={"least": 2})
+    assert compared("size-matched", code="0" * 24) == {("size-matched", "disjoint")}
 
 
 def test_one_seed_or_no_baseline_tests_no_claim(report):

@@ -20,14 +20,14 @@ def report(
     ] = False,
 ) -> None:
     """Print scores, deltas and other comparisons from records."""
-    from covocab_leaderboard.publishing import load
+    from covocab_leaderboard.publishing import by_origin, load
     from covocab_leaderboard.render.formats import as_data
     from covocab_leaderboard.report import summary
 
     records = load(folders or [RESULTS]).valid()
     if not records:
         raise InputError(f"no records in {', '.join(map(str, folders or [RESULTS]))}. `covocab run quick` makes some.")
-    tables = summary(records, validation=validation)
+    tables = summary(*by_origin(records), validation=validation)
     show(tables, form, as_data(tables, always=["scores", "deltas", "contrasts"]))
 
 

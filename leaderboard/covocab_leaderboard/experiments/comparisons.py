@@ -1,15 +1,15 @@
 """The comparisons that a study supports, as weighted sums of its configurations."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 from typing import Literal
 
 import numpy as np
 
 from covocab.records.metrics import METRICS
-from covocab_leaderboard.experiments.studies import Configuration, Study
+from covocab_leaderboard.experiments.studies import Configuration, Study, auxiliary_text, named
 from covocab_leaderboard.grouping import group
 from covocab_leaderboard.stats import Result, combine, sentence_variance
 
@@ -17,7 +17,12 @@ Kind = Literal["delta", "baseline", "regime", "part", "claim"]
 Pairs = Sequence[tuple[Configuration, Configuration]]
 Means = list[tuple[float, Sequence[Configuration]]]
 """A weighted sum of the mean scores of several groups of configurations."""
-UNDECIDED = "cannot tell"
+UNDECIDED, WITHDRAWN, CONFOUNDED = "cannot tell", "withdrawn", "confounded"
+FLAWS = {
+    WITHDRAWN: "Withdrawn: bpc chose a checkpoint in the first half of a run, when its translations were still poor.",
+    CONFOUNDED: "Confounded: the auxiliaries bring different target sentences, so language is not all that differs.",
+}
+"""The words that stand in place of a verdict, and what a table's note says of each."""
 MAX_PAIRWISE = 8
 """With more auxiliaries than this they are compared as groups and by correlation, not pair by pair."""
 
@@ -45,14 +50,42 @@ class Comparison:
         """Names its configurations in an address."""
         return "+".join(config.anchor for _, config in self.terms)
 
+    @property
+    def configs(self) -> list[Configuration]:
+        return [config for _, config in self.terms]
+
     def has(self, metric: str) -> bool:
-        return all(metric in config.metrics for _, config in self.terms)
+        return all(metric in config.metrics for config in self.configs)
+
+    def flaw(self, metric: str) -> str | None:
+        """Why no verdict may be given, however small the p-value."""
+        if self._sets_targets_against_each_other:
+            return CONFOUNDED
+        return WITHDRAWN if any(config.early(metric) for config in self.configs) else None
+
+    @property
+    def _sets_targets_against_each_other(self) -> bool:
+        """In a delta the weights on an auxiliary's target text cancel. In a difference of scores they do not."""
+        helped = group((term for term in self.terms if term[1].auxiliary), lambda term: _target_text(term[1]))
+        net = [sum(weight for weight, _ in terms) for terms in helped.values()]
+        return min(net, default=0) < -1e-9 and max(net) > 1e-9
 
     def estimate(self, metric: str, validation: bool = False) -> Result:
         """Validation scores have no blocks, so their interval covers the seeds alone."""
         left_out = np.sum([weight * config.left_out[metric].mean(0) for weight, config in self.terms], 0)
         scores = [(weight, config.scores(metric, validation)) for weight, config in self.terms]
         return combine(scores, 0.0 if validation else sentence_variance(left_out))
+
+
+def _target_text(config: Configuration) -> object:
+    """Where a record does not say what its auxiliaries' target sides were, they count as unlike any other's."""
+    targets = tuple((getattr(data, "target", None), data.train.weight) for data in config.first.definition.auxiliaries)
+    return targets if all(target for target, _ in targets) else auxiliary_text(config.first)
+
+
+def explained(verdicts: Iterable[str]) -> str:
+    """For the end of a table's note."""
+    return "".join(f" {FLAWS[word]}" for word in sorted(FLAWS.keys() & set(verdicts)))
 
 
 def better(metric: str, difference: float) -> bool:
@@ -69,18 +102,17 @@ def deltas(study: Study) -> list[Comparison]:
 
 def contrasts(study: Study) -> Iterator[Comparison]:
     """Every comparison but joint minus disjoint."""
-    for (tokenizer, auxiliary), own in study.regimes.items():
+    for (_, auxiliary), own in study.regimes.items():
         if auxiliary is None:
             continue
-        configs = study.regimes.get((tokenizer, None), {}) | own
-        if "baseline" in configs:
-            yield from (_versus("baseline", one, configs["baseline"]) for one in own.values())
-        others = [name for name in own if name not in ("joint", "disjoint", "target-only")]
+        configs = study.beside(own[0])
+        yield from (_versus("baseline", *pair) for pair in product(own, named(configs, "baseline")))
+        others = dict.fromkeys(one.name for one in own if one.name not in ("joint", "disjoint", "target-only"))
         for first, second in [*((name, "disjoint") for name in others), *_RIVALS]:
-            if first in own and second in own:
-                yield _versus("regime", own[first], own[second])
-        if all(first in configs and second in configs for _, first, second in _PARTS):
-            yield from (_versus("part", configs[first], configs[second], part) for part, first, second in _PARTS)
+            yield from (_versus("regime", *pair) for pair in product(named(own, first), named(own, second)))
+        parts = {part: list(product(named(configs, first), named(configs, second))) for part, first, second in _PARTS}
+        if all(parts.values()):
+            yield from (_versus("part", first, second, part) for part in parts for first, second in parts[part])
     for pairs in group(study.pairs(), lambda pair: pair[0].tokenizer).values():
         yield from _claims(pairs)
 

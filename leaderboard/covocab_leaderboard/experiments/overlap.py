@@ -5,7 +5,7 @@ from typing import Any
 
 from covocab.records.overlap import overlap_of_overlaps
 from covocab_leaderboard.experiments.comparisons import MAX_PAIRWISE
-from covocab_leaderboard.experiments.studies import Experiment
+from covocab_leaderboard.experiments.studies import Experiment, named, origin
 from covocab_leaderboard.grouping import group
 from covocab_leaderboard.render.table import Cell, Table, number, tabulate, text
 
@@ -27,14 +27,14 @@ def overlap_tables(found: dict[str, Any]) -> list[Table]:
 
 def overlaps(experiment: Experiment) -> Table:
     rows = []
-    joint = (one for one in experiment.configs if one.regime == "joint" and one.first.vocabulary.overlap)
+    joint = [one for study in experiment.studies for one in named(study.configs, "joint")]
     for configs in group(joint, lambda config: (config.variant, config.tokenizer)).values():
         for first, second in combinations(configs, 2) if len(configs) <= MAX_PAIRWISE else ():
             left, right = first.first.vocabulary.overlap, second.first.vocabulary.overlap
-            if left and right and (found := overlap_of_overlaps(left, right)):
+            if experiment.concerns([first, second]) and left and right and (found := overlap_of_overlaps(left, right)):
                 row = first.labels() | {"other": second.auxiliary, "tokens": found[0], "commonest": found[1][:12]}
-                rows.append(row | {"records": f"{first.anchor}+{second.anchor}"})
-    columns = [*experiment.labels, text("And", "other"), number("Shared by all three", "tokens")]
+                rows.append(row | {"records": f"{first.anchor}+{second.anchor}", "origin": origin([first, second])})
+    columns = [*experiment.mark, *experiment.labels, text("And", "other"), number("Shared by all three", "tokens")]
     columns += [("Commonest in the source", lambda row: Cell("  ".join(row["commonest"])))]
     return tabulate(
         "overlaps", experiment.title("the overlap of overlaps"), rows, columns, "▁ marks the start of a word."

@@ -1,6 +1,7 @@
 """What predicts how much an auxiliary gains from shared tokens."""
 
 import math
+from itertools import chain
 
 import numpy as np
 
@@ -8,17 +9,18 @@ from covocab_leaderboard.correlation.analysis import CONTROLS
 from covocab_leaderboard.correlation.directions import lower_by_name
 from covocab_leaderboard.correlation.measurements import Measurements
 from covocab_leaderboard.correlation.tables import Correlation
-from covocab_leaderboard.experiments.studies import Study
+from covocab_leaderboard.experiments.studies import Experiment
 from covocab_leaderboard.grouping import group
 
 LEAST_AUXILIARIES = 5
 
 
-def across_auxiliaries(study: Study) -> list[Correlation]:
+def across_auxiliaries(experiment: Experiment) -> list[Correlation]:
     """For each tokenizer with enough auxiliaries: what predicts the gain of joint over disjoint?"""
     found = []
-    for tokenizer, pairs in group(study.pairs(), lambda pair: pair[0].tokenizer).items():
-        if len(pairs) < LEAST_AUXILIARIES:
+    every = (pair for study in experiment.studies for pair in study.pairs())
+    for (variant, tokenizer), pairs in group(every, lambda pair: (pair[0].variant, pair[0].tokenizer)).items():
+        if len(pairs) < LEAST_AUXILIARIES or not experiment.concerns(chain(*pairs)):
             continue
         names = list(dict.fromkeys(name for joint, _ in pairs for name in joint.first.predictors))
         columns = {name: np.array([joint.first.predictors.get(name, math.nan) for joint, _ in pairs]) for name in names}
@@ -27,7 +29,7 @@ def across_auxiliaries(study: Study) -> list[Correlation]:
         )
         languages = [str(joint.auxiliary) for joint, _ in pairs]
         source = pairs[0][0].first.definition.setting.source
-        data = Measurements(f"{study.suite}, {study.variant}, {tokenizer}", columns, languages, [source] * len(pairs))
+        data = Measurements(f"{experiment.suite}, {variant}, {tokenizer}", columns, languages, [source] * len(pairs))
         controls = [name for name in CONTROLS if name in names]
         predictors = [name for name in names if name != "same_script"]
         found.append(Correlation(data, "gain in bpc", predictors, controls, set(filter(lower_by_name, names))))

@@ -1,31 +1,42 @@
-"""Rank a study's tokenizers by their joint bpc, on the cases that all of them have."""
+"""Rank tokenizers by their joint bpc, and say where a user's would stand among the published ones."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from statistics import fmean
 
 import numpy as np
 
-from covocab.base.ragged import Floats
-from covocab_leaderboard.experiments.studies import Configuration, Experiment, Study
+from covocab_leaderboard.experiments.studies import Configuration, Experiment, Study, auxiliary_text, named
 from covocab_leaderboard.grouping import group
-from covocab_leaderboard.render.table import Cell, Row, Table, defined, interval, number, tabulate, text
 from covocab_leaderboard.stats import Result, combine, holm, sentence_variance
 
-Cases = set[tuple[str | None, int]]
+Cases = frozenset[tuple[str, int]]
+"""Pairs of an auxiliary's text and a seed."""
 
 
 @dataclass(frozen=True)
 class Entry:
-    """ranks: the best and the worst place that the tests leave open. apart: why it has no place."""
+    """ranks: the best and the worst place that the tests leave open. apart: why it has no place.
 
-    tokenizer: str
+    beats, beaten_by: published tokenizers, where this is a user's entry that was set against them.
+    """
+
     joint: Sequence[Configuration]
     disjoint: Sequence[Configuration]
     ranks: tuple[int, int] | None = None
     apart: str | None = None
+    beats: list[str] | None = None
+    beaten_by: list[str] | None = None
+
+    @property
+    def tokenizer(self) -> str:
+        return self.joint[0].tokenizer
+
+    @cached_property
+    def cases(self) -> Cases:
+        return _cases(self.joint)
 
     @cached_property
     def bpc(self) -> Result:
@@ -35,114 +46,113 @@ class Entry:
     def delta(self) -> Result | None:
         return _estimate([(1, self.joint), (-1, self.disjoint)]) if self.disjoint else None
 
+    def minus(self, other: "Entry") -> Result:
+        return _estimate([(1, self.joint), (-1, other.joint)])
 
-def rank(study: Study) -> list[Entry]:
-    """Best first, then the entries that stand apart. Empty where the study has one tokenizer."""
-    joint = group((one for one in study.configs if one.regime == "joint"), lambda one: one.tokenizer)
-    if len(joint) < 2:
-        return []
-    disjoint = group((one for one in study.configs if one.regime == "disjoint"), lambda one: one.tokenizer)
-    cases = {name: _cases(configs) for name, configs in joint.items()}
-    apart = {name: reason for name, configs in joint.items() if (reason := _out_of_competition(configs))}
-    rivals = sorted((name for name in joint if name not in apart), key=lambda name: -len(cases[name]))
-    while rivals and not _common([cases[name] for name in rivals]):
-        apart[rivals.pop()] = "incomplete: no case in common with the others"
-    common = _common([cases[name] for name in rivals]) if rivals else set()
-
-    def entry(name: str) -> Entry:
-        chosen, reason = common, apart.get(name)
-        if not common or not common <= cases[name]:
-            chosen, reason = _common([cases[name]]), f"{reason}; scored on its own cases"
-        paired = disjoint.get(name, []) if chosen <= _cases(disjoint.get(name, [])) else []
-        return Entry(name, _only(joint[name], chosen), _only(paired, chosen), apart=reason)
-
-    entries = sorted(
-        (entry(name) for name in joint if _common([cases[name]])), key=lambda e: (bool(e.apart), e.bpc.statistic)
-    )
-    ranked = _with_ranks([entry for entry in entries if not entry.apart])
-    return ranked + entries[len(ranked) :]
+    def on(self, cases: Cases) -> "Entry":
+        disjoint = _only(self.disjoint, cases) if cases <= _cases(self.disjoint) else []
+        return replace(self, joint=_only(self.joint, cases), disjoint=disjoint)
 
 
-def _out_of_competition(configs: Sequence[Configuration]) -> str | None:
-    if configs[0].first.tokenizer.pretrained:
+def rank(experiment: Experiment) -> Iterator[Entry]:
+    """For each study, the best first and then those that stand apart. A tokenizer with no rival is not listed."""
+    published = experiment.published.studies if experiment.published else []
+    for study in experiment.studies:
+        entries = _entries(study, experiment.origin)
+        namesakes = [other for other in published if other.name == study.name]
+        rivals = [(other, entry) for other in namesakes for entry in _entries(other, other.configs[0].origin)]
+        tokenizers = {entry.joint[0].first.tokenizer.name for entry in (*entries, *(entry for _, entry in rivals))}
+        if len(entries) < 2 and len(tokenizers) < 2:
+            continue
+        alike = [entry for other, entry in rivals if other.same_setting(study)]
+        if field := [entry for entry in _admitted(alike, _required(alike)) if not entry.apart]:
+            yield from (one if one.apart else _placed(one, field) for one in _admitted(entries, field[0].cases))
+        elif len(entries) > 1:
+            yield from _with_ranks(_admitted(entries, _required(entries)))
+        else:
+            alone = [replace(entry, apart="no published entry has its settings") for entry in entries]
+            yield from _admitted(alone, _required(alone))
+
+
+def _entries(study: Study, origin: str) -> list[Entry]:
+    own = group((one for one in study.configs if one.origin == origin), lambda one: one.tokenizer).values()
+    entries = (Entry(named(configs, "joint"), named(configs, "disjoint")) for configs in own)
+    return [replace(entry, apart=_out_of_competition(entry)) for entry in entries if entry.joint]
+
+
+def _out_of_competition(entry: Entry) -> str | None:
+    if entry.joint[0].first.tokenizer.pretrained:
         return "trained on other text"
-    faults = [fault for one in configs for fault in one.first.vocabulary.over_budget]
-    return f"over budget: {faults[0]}" if faults else None
+    if faults := [fault for one in entry.joint for fault in one.first.vocabulary.over_budget]:
+        return f"over budget: {faults[0]}"
+    repeated = len(entry.cases) < sum(len(one.records) for one in entry.joint)
+    return "its runs of one case used different vocabularies" if repeated else None
 
 
 def _cases(configs: Sequence[Configuration]) -> Cases:
-    return {(one.auxiliary, record.definition.seed) for one in configs for record in one.records}
+    return frozenset((auxiliary_text(one.first), record.definition.seed) for one in configs for record in one.records)
 
 
-def _common(entries: Sequence[Cases]) -> Cases:
-    """The auxiliaries that all entries have, with the seeds that all of those have."""
-    shared = set.intersection(*entries)
-    auxiliaries = {auxiliary for auxiliary, _ in shared}
-    return {(auxiliary, seed) for auxiliary, seed in shared if all((other, seed) in shared for other in auxiliaries)}
+def _whole(cases: Cases) -> Cases:
+    """The seeds that were run on every auxiliary. If there is none, the cases of one auxiliary."""
+    texts = {text for text, _ in cases}
+    whole = frozenset((text, seed) for text, seed in cases if all((other, seed) in cases for other in texts))
+    return whole or frozenset(case for case in cases if case[0] == min(texts))
+
+
+def _required(entries: Sequence[Entry]) -> Cases:
+    """The largest set of cases, with several seeds, that two entries agree on; or else the fullest entry's.
+
+    So an entry with fewer cases cuts no other down, and one with further seeds puts no other out.
+    """
+    held = Counter(_whole(entry.cases) for entry in entries if not entry.apart)
+
+    def merit(cases: Cases) -> tuple[bool, int, list[tuple[str, int]]]:
+        return held[cases] > 1 and len({seed for _, seed in cases}) > 1, len(cases), sorted(cases)
+
+    return max(held, key=merit, default=frozenset())
+
+
+def _admitted(entries: Sequence[Entry], required: Cases) -> list[Entry]:
+    """Each entry on the required cases, or apart on its own. Best first."""
+    found = []
+    for entry in entries:
+        if missing := len(required - entry.cases):
+            reason = entry.apart or f"incomplete: it lacks {missing} of the {len(required)} cases"
+            entry = replace(entry, apart=f"{reason}; scored on its own cases")
+        found.append(entry.on(required if required and not missing else _whole(entry.cases)))
+    return sorted(found, key=lambda entry: (bool(entry.apart), entry.bpc.statistic))
 
 
 def _only(configs: Sequence[Configuration], cases: Cases) -> list[Configuration]:
-    kept = (
-        replace(config, records=[r for r in config.records if (config.auxiliary, r.definition.seed) in cases])
-        for config in configs
-    )
-    return [one for one in kept if one.records]
+    kept = [(one, [r for r in one.records if (auxiliary_text(r), r.definition.seed) in cases]) for one in configs]
+    return [replace(config, records=records) for config, records in kept if records]
 
 
 def _estimate(terms: Sequence[tuple[float, Sequence[Configuration]]]) -> Result:
     """One seed's runs on several auxiliaries start alike, so they are averaged into one observation."""
     scores = [(weight, np.mean([one.scores("bpc") for one in configs], 0)) for weight, configs in terms]
-    left_out: Floats = np.sum(
-        [w * np.mean([one.left_out["bpc"] for one in configs], (0, 1)) for w, configs in terms], 0
-    )
-    return combine(scores, sentence_variance(left_out))
+    left_out = [weight * np.mean([one.left_out["bpc"] for one in configs], (0, 1)) for weight, configs in terms]
+    return combine(scores, sentence_variance(np.sum(left_out, 0)))
 
 
 def _with_ranks(entries: Sequence[Entry]) -> list[Entry]:
-    pairs = list(combinations(range(len(entries)), 2))
-    pvalues = holm([_estimate([(1, entries[a].joint), (-1, entries[b].joint)]).pvalue for a, b in pairs])
-    best, worst = [1] * len(entries), [len(entries)] * len(entries)
-    for (winner, loser), pvalue in zip(pairs, pvalues, strict=True):
-        if pvalue < 0.05:
+    """entries: best first, and those that stand apart last."""
+    size = sum(not entry.apart for entry in entries)
+    pairs = list(combinations(range(size), 2))
+    best, worst = [1] * size, [size] * size
+    for (winner, loser), p in zip(pairs, holm([entries[a].minus(entries[b]).pvalue for a, b in pairs]), strict=True):
+        if p < 0.05:
             best[loser] += 1
             worst[winner] -= 1
-    return [replace(entry, ranks=(best[place], worst[place])) for place, entry in enumerate(entries)]
+    return [entry if entry.apart else replace(entry, ranks=(best[i], worst[i])) for i, entry in enumerate(entries)]
 
 
-def ranking_table(experiment: Experiment, entries: Sequence[Entry]) -> Table:
-    rows = [_ranking_row(entry) for entry in entries]
-    columns = [
-        ("Rank", _rank_cell),
-        *[text("Variant", "variant")] * (len(experiment.studies) > 1),
-        text("Tokenizer", "tokenizer"),
-    ]
-    columns += [number("Joint bpc ↓", "mean", 3), interval(3, sign=False), number("Delta ↓", "delta", 3, sign=True)]
-    columns += [interval(3, "delta_", "Delta's interval"), number("Overlap %", "overlap_percent", 1)]
-    columns += [number("Fertility", "fertility", 2), number("Parameters", "parameters"), number("Cases", "cases")]
-    note = (
-        "Means over the cases that all ranked entries have. A range of ranks holds the places that the pairwise "
-        "tests, after Holm's correction, cannot tell apart. Delta is joint minus disjoint; lower is better."
-    )
-    return tabulate("rankings", experiment.title("tokenizers"), rows, [*columns, text("Not ranked", "apart")], note)
-
-
-def _ranking_row(entry: Entry) -> Row:
-    firsts, delta = [one.first for one in entry.joint], entry.delta
-    row: Row = {"suite": entry.joint[0].suite, "variant": entry.joint[0].variant, "tokenizer": entry.tokenizer}
-    row |= dict(zip(("best_rank", "worst_rank"), entry.ranks or (None, None), strict=True))
-    row |= {"mean": entry.bpc.statistic, "low": defined(entry.bpc.low), "high": defined(entry.bpc.high)}
-    row |= {
-        "delta": delta and delta.statistic,
-        "delta_low": delta and defined(delta.low),
-        "delta_high": delta and defined(delta.high),
-    }
-    row["overlap_percent"] = fmean(r.vocabulary.overlap.percent if r.vocabulary.overlap else 0 for r in firsts)
-    row["fertility"] = fmean(record.vocabulary.fertility for record in firsts)
-    row["parameters"] = fmean(record.training.parameters for record in firsts)
-    row |= {"cases": sum(len(one.records) for one in entry.joint), "apart": entry.apart}
-    return row | {"records": "+".join(one.anchor for one in (*entry.joint, *entry.disjoint))}
-
-
-def _rank_cell(row: Row) -> Cell:
-    best, worst = row["best_rank"], row["worst_rank"]
-    return Cell("") if best is None else Cell(str(best) if best == worst else f"{best}–{worst}", (best + worst) / 2)
+def _placed(entry: Entry, field: Sequence[Entry]) -> Entry:
+    """One entry against each published one, as a family of tests of its own."""
+    results = [entry.minus(rival) for rival in field]
+    adjusted = holm([result.pvalue for result in results])
+    clear = [(rival, result.statistic) for rival, result, p in zip(field, results, adjusted, strict=True) if p < 0.05]
+    beats = [rival.tokenizer for rival, difference in clear if difference < 0]
+    beaten_by = [rival.tokenizer for rival, difference in clear if difference > 0]
+    return replace(entry, ranks=(1 + len(beaten_by), 1 + len(field) - len(beats)), beats=beats, beaten_by=beaten_by)

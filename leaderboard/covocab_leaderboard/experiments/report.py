@@ -7,7 +7,8 @@ from covocab_leaderboard.experiments import comparisons
 from covocab_leaderboard.experiments.claims import claims_table
 from covocab_leaderboard.experiments.differences import differences
 from covocab_leaderboard.experiments.overlap import overlaps
-from covocab_leaderboard.experiments.ranking import Entry, rank, ranking_table
+from covocab_leaderboard.experiments.ranking import Entry, rank
+from covocab_leaderboard.experiments.ranking_table import ranking_table
 from covocab_leaderboard.experiments.studies import Experiment
 from covocab_leaderboard.experiments.tables import scores, vocabularies
 from covocab_leaderboard.grouping import group
@@ -37,7 +38,8 @@ class Report(Experiment):
     @cached_property
     def contrasts(self) -> dict[str, dict[str, Table]]:
         """By kind, then by metric. Kinds that the suite does not have are left out."""
-        kinds = group((one for study in self.studies for one in comparisons.contrasts(study)), lambda c: str(c.kind))
+        found = (one for study in self.studies for one in comparisons.contrasts(study) if self.concerns(one.configs))
+        kinds = group(found, lambda comparison: str(comparison.kind))
         return {kind: self._by_metric("contrasts", CONTRASTS[kind], kinds[kind]) for kind in CONTRASTS if kind in kinds}
 
     @cached_property
@@ -46,7 +48,7 @@ class Report(Experiment):
 
     @cached_property
     def entries(self) -> list[Entry]:
-        return [] if self.validation else [entry for study in self.studies for entry in rank(study)]
+        return [] if self.validation else list(rank(self))
 
     def _by_metric(self, name: str, subject: str, found: Sequence[comparisons.Comparison]) -> dict[str, Table]:
         return {metric: differences(self, name, subject, found, metric) for metric in self.metrics}

@@ -1,6 +1,6 @@
 """Group records into what may be compared: studies, and the configurations within them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, stdev
@@ -11,8 +11,8 @@ from covocab.base.ragged import Floats
 from covocab.base.storage import digest
 from covocab.records.metrics import METRICS
 from covocab.records.translation import MAIN, TranslationRecord
-from covocab_leaderboard.grouping import group, replication_order, setting_facts, told_apart
-from covocab_leaderboard.render.table import Row, text
+from covocab_leaderboard.grouping import PUBLISHED, YOURS, group, replication_order, setting_facts, told_apart
+from covocab_leaderboard.render.table import Column, Row, text
 from covocab_leaderboard.stats.seeds import without_each_block
 
 _FIRST_REGIMES = ["baseline", "joint", "disjoint"]
@@ -20,18 +20,39 @@ _FIRST_REGIMES = ["baseline", "joint", "disjoint"]
 
 @dataclass(frozen=True, eq=False)
 class Configuration:
-    """One setting, tokenizer, auxiliary and regime, with its records: one a seed."""
+    """One setting, tokenizer, auxiliary and regime.
+
+    Those four fields are labels, which may carry parameters or say how two things of one name differ. Code that looks
+    for a certain one reads `name` or the record. records: one a seed. runs: those and their replications.
+    """
 
     suite: str
     variant: str
     tokenizer: str
     auxiliary: str | None
     regime: str
+    origin: str
     records: Sequence[TranslationRecord]
+    runs: Sequence[TranslationRecord]
 
     @property
     def first(self) -> TranslationRecord:
         return self.records[0]
+
+    @property
+    def name(self) -> str:
+        """The regime's name without its parameters. A user's file never passes for a regime that is built in."""
+        regime = self.first.definition.regime
+        return regime.name if regime.code is None else f"{regime.name}.py"
+
+    def early(self, metric: str) -> bool:
+        """Whether a score of translations rests on a checkpoint that bpc chose in the first half of a run.
+
+        On little text bpc is at its best long before the translations are, so such a score is too low.
+        """
+        if not METRICS[metric].translates or self.first.definition.setting.recipe.select_by != "bpc":
+            return False
+        return any(2 * record.training.best_update <= record.training.updates for record in self.records)
 
     @cached_property
     def anchor(self) -> str:
@@ -68,43 +89,113 @@ class Study:
     variant: str
     configs: Sequence[Configuration]
 
-    @cached_property
-    def regimes(self) -> dict[tuple[str, str | None], dict[str, Configuration]]:
-        """For each tokenizer and auxiliary, its configurations by regime."""
-        groups = group(self.configs, lambda one: (one.tokenizer, one.auxiliary))
-        return {key: {one.regime: one for one in configs} for key, configs in groups.items()}
+    @property
+    def name(self) -> str:
+        """The variant's name in the suite."""
+        return self.configs[0].first.variant
 
-    def pairs(self) -> Iterator[tuple[Configuration, Configuration]]:
-        """Each joint configuration with its disjoint one."""
-        for configs in self.regimes.values():
-            if "joint" in configs and "disjoint" in configs:
-                yield configs["joint"], configs["disjoint"]
+    def same_setting(self, other: "Study") -> bool:
+        first, second = self.configs[0].first, other.configs[0].first
+        return self.name == other.name and setting_facts(first) == setting_facts(second)
+
+    @cached_property
+    def regimes(self) -> dict[tuple[str, str | None], list[Configuration]]:
+        """The configurations of each tokenizer and auxiliary."""
+        return group(self.configs, lambda one: (one.tokenizer, one.auxiliary))
+
+    def beside(self, config: Configuration) -> list[Configuration]:
+        """The configurations that differ from this one in their regime alone, and their baseline."""
+        keys = dict.fromkeys([(config.tokenizer, None), (config.tokenizer, config.auxiliary)])
+        return [one for key in keys for one in self.regimes.get(key, ())]
+
+    def pairs(self, first: str = "joint", second: str = "disjoint") -> Iterator[tuple[Configuration, Configuration]]:
+        """Each configuration of one regime with its counterpart in another."""
+        for config in named(self.configs, first):
+            yield from ((config, other) for other in named(self.beside(config), second))
+
+
+def named(configs: Iterable[Configuration], regime: str) -> list[Configuration]:
+    return [config for config in configs if config.name == regime]
+
+
+def origin(configs: Iterable[Configuration]) -> str:
+    return " and ".join(sorted({config.origin for config in configs}, reverse=True))
 
 
 class Experiment:
-    """One suite's records, as studies. labels: the columns that tell its configurations apart, but for the regime."""
+    """One suite's records of one origin, as studies.
 
-    def __init__(self, records: Sequence[TranslationRecord], validation: bool = False) -> None:
+    published: the same suite's published records, where these are a user's. A user's studies borrow from them the
+    configurations that they lack, and nothing flows the other way. marked: tables say whose each row is.
+    """
+
+    def __init__(
+        self,
+        records: Sequence[TranslationRecord],
+        validation: bool = False,
+        origin: str = YOURS,
+        published: "Experiment | None" = None,
+        marked: bool = False,
+    ) -> None:
         self.suite, self.records, self.validation = records[0].suite, records, validation
-        self.studies = studies(records)
-        self.configs = configs = [one for study in self.studies for one in study.configs]
-        self.metrics = [name for name in METRICS if any(name in one.metrics for one in configs)]
-        self.invented = any(corpus.invented for one in configs for corpus in one.first.corpora.values())
-        varying = [key for key in ("variant", "tokenizer") if len({getattr(one, key) for one in configs}) > 1]
-        self.labels = [text(key.capitalize(), key) for key in [*varying, "auxiliary"]]
+        self.origin, self.published, self.marked = origin, published, marked
+        self.studies = studies(records, origin, published.records if published else ())
+        self.configs = [one for study in self.studies for one in study.configs if one.origin == origin]
+        self.metrics = [name for name in METRICS if any(name in one.metrics for one in self.configs)]
+        self.invented = any(corpus.invented for one in self.configs for corpus in one.first.corpora.values())
+
+    def concerns(self, configs: Iterable[Configuration]) -> bool:
+        """Whether a comparison belongs here: one of borrowed configurations alone is a published one."""
+        return any(config.origin == self.origin for config in configs)
+
+    @cached_property
+    def labels(self) -> list[Column]:
+        """The columns that tell the configurations apart, but for the regime."""
+        usual = {"variant": MAIN, "tokenizer": "bpe"}
+        keys = [key for key, value in usual.items() if any(getattr(one, key) != value for one in self.configs)]
+        return [text(key.capitalize(), key) for key in [*keys, "auxiliary"]]
+
+    @property
+    def mark(self) -> list[Column]:
+        return [text("From", "origin")] * self.marked
 
     def title(self, subject: str) -> str:
-        name = self.suite + " (invented languages)" * self.invented
+        name = self.suite + " (invented languages)" * self.invented + f" ({YOURS})" * self.marked
         return f"{name}: {subject}" + ", on validation text" * self.validation
 
 
-def studies(records: Iterable[TranslationRecord]) -> list[Study]:
-    """Records that share a name but not their settings are never mixed: each group's name says how it differs."""
+def studies(
+    records: Iterable[TranslationRecord], origin: str = YOURS, published: Sequence[TranslationRecord] = ()
+) -> list[Study]:
+    """One suite's. Records that share a name but not their settings are never mixed: the label says how they differ."""
     found = []
-    for (suite, variant), named in group(records, lambda record: (record.suite, record.variant)).items():
-        for label, members in told_apart(named, variant, setting_facts):
-            found.append(Study(suite, label, sorted(_configs(suite, label, members), key=_order)))
-    return sorted(found, key=lambda study: (study.suite, not study.variant.startswith(MAIN), study.variant))
+    for variant, given in group(records, lambda record: record.variant).items():
+        own = set(map(id, given))
+        namesakes = [record for record in published if record.variant == variant]
+        for label, members in told_apart([*given, *namesakes], variant, setting_facts):
+            if mine := [record for record in members if id(record) in own]:
+                origins = dict.fromkeys(own, origin)
+                configs = _configs(label, [*mine, *_lacking(mine, members)], origins)
+                found.append(Study(mine[0].suite, label, sorted(configs, key=_order)))
+    return sorted(found, key=lambda study: (study.name != MAIN, study.variant))
+
+
+def auxiliary_text(record: TranslationRecord) -> str:
+    """Equal where two records have the same auxiliaries with the same text. `target` only describes that text."""
+    return str([data.model_dump(exclude={"target"}) for data in record.definition.auxiliaries])
+
+
+def _lacking(own: Sequence[TranslationRecord], others: Sequence[TranslationRecord]) -> list[TranslationRecord]:
+    """The same tokenizers' records in the configurations that `own` has no run of. So no seeds are ever pooled."""
+
+    def tokenizer(record: TranslationRecord) -> object:
+        return record.tokenizer.name, record.definition.tokenizer
+
+    def configuration(record: TranslationRecord) -> object:
+        return tokenizer(record), auxiliary_text(record), record.definition.regime.label
+
+    tokenizers, present = set(map(tokenizer, own)), set(map(configuration, own))
+    return [record for record in others if tokenizer(record) in tokenizers and configuration(record) not in present]
 
 
 def _order(config: Configuration) -> tuple[object, ...]:
@@ -125,11 +216,13 @@ def _split(
     key: str,
     fact: Callable[[TranslationRecord], object],
 ) -> Iterator[tuple[str, list[TranslationRecord]]]:
-    for label, named in group(records, name).items():
-        yield from told_apart(named, label, lambda record: {key: fact(record)})
+    for label, namesakes in group(records, name).items():
+        yield from told_apart(namesakes, label, lambda record: {key: fact(record)})
 
 
-def _configs(suite: str, variant: str, records: Sequence[TranslationRecord]) -> Iterator[Configuration]:
+def _configs(variant: str, records: Sequence[TranslationRecord], origins: Mapping[int, str]) -> Iterator[Configuration]:
+    """origins: by `id()`, for the records that are not borrowed."""
+
     def language(record: TranslationRecord) -> str:
         return record.auxiliary or ""
 
@@ -138,12 +231,13 @@ def _configs(suite: str, variant: str, records: Sequence[TranslationRecord]) -> 
         for label, members in _split(records, lambda r: r.tokenizer.name, "code", lambda r: r.definition.tokenizer)
         for record in members
     }
-    for auxiliary, helped in _split(records, language, "data", lambda r: r.definition.auxiliaries):
+    for auxiliary, helped in _split(records, language, "data", auxiliary_text):
         for tokenizer, cut in _split(helped, lambda r: codes[id(r)], "cut", lambda r: r.vocabulary.segmentation):
             for regime, runs in _split(cut, lambda r: r.definition.regime.label, "code", _regime_facts):
-                # A replication is not another seed: the earliest record of each case stands for it.
-                earliest = (min(copies, key=replication_order) for copies in group(runs, lambda r: r.id).values())
-                yield Configuration(suite, variant, tokenizer, auxiliary or None, regime, sorted(earliest, key=_seed))
+                # A rerun is not another seed, whatever its id: the earliest record of each seed stands for it.
+                earliest = [min(copies, key=replication_order) for _, copies in sorted(group(runs, _seed).items())]
+                whose = origins.get(id(runs[0]), PUBLISHED)
+                yield Configuration(runs[0].suite, variant, tokenizer, auxiliary or None, regime, whose, earliest, runs)
 
 
 def _regime_facts(record: TranslationRecord) -> object:

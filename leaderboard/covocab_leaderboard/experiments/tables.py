@@ -6,6 +6,8 @@ from covocab.records.metrics import METRICS
 from covocab_leaderboard.experiments.studies import Configuration, Experiment
 from covocab_leaderboard.render.table import DIRECTIONS, Cell, Column, Row, Table, number, tabulate, text
 
+EARLY = "* From a checkpoint that bpc chose in the first half of a run, so it may be far too low."
+
 
 def scores(experiment: Experiment) -> Table:
     wide, long = [], []
@@ -14,15 +16,18 @@ def scores(experiment: Experiment) -> Table:
         for metric in config.metrics:
             mean, sd = config.mean_and_sd(metric, experiment.validation)
             long.append(_row(config) | {"metric": metric, "mean": mean, "sd": sd, "n": len(config.records)})
+            long[-1]["early"] = config.early(metric)
             row[metric] = long[-1]
         wide.append(row)
     columns = [
+        *experiment.mark,
         *experiment.labels,
         text("Regime", "regime"),
         *map(_mean_and_sd, experiment.metrics),
         number("Seeds", "n"),
     ]
     note = f"Mean ± SD over seeds. bpc is the references' cross-entropy in bits per character. {DIRECTIONS}"
+    note += f" {EARLY}" * any(row["early"] for row in long)
     return tabulate("scores", experiment.title("scores"), wide, columns, note, long)
 
 
@@ -34,7 +39,7 @@ def vocabularies(experiment: Experiment) -> Table:
         row |= {"overlap": overlap and overlap.tokens, "overlap_percent": overlap and overlap.percent}
         leaked = sum(facts.leaked for role, facts in config.first.corpora.items() if role in ("train", "auxiliary"))
         rows.append(row | {"unknown_percent": facts.unknown_percent, "fertility": facts.fertility, "leaked": leaked})
-    columns = [*experiment.labels, text("Regime", "regime"), number("Source", "source_size")]
+    columns = [*experiment.mark, *experiment.labels, text("Regime", "regime"), number("Source", "source_size")]
     columns += [number("Aux.", "auxiliary_size"), number("Merged", "merged_size"), number("Overlap", "overlap")]
     columns += [number("%", "overlap_percent", 1), number("Unknown %", "unknown_percent", 1), number("Leaks", "leaked")]
     note = (
@@ -54,6 +59,7 @@ def cost(experiment: Experiment) -> Table:
         row["seconds"] = fmean(record.duration for record in config.records)
         rows.append(row | {"device": ", ".join(sorted({record.machine.device for record in config.records}))})
     columns = [
+        *experiment.mark,
         *experiment.labels,
         text("Regime", "regime"),
         number("Parameters", "parameters"),
@@ -65,7 +71,7 @@ def cost(experiment: Experiment) -> Table:
 
 
 def _row(config: Configuration) -> Row:
-    return config.labels() | {"regime": config.regime, "records": config.anchor}
+    return config.labels() | {"regime": config.regime, "records": config.anchor, "origin": config.origin}
 
 
 def _mean_and_sd(metric: str) -> Column:
@@ -73,6 +79,7 @@ def _mean_and_sd(metric: str) -> Column:
         if metric not in row:
             return Cell("")
         mean, sd, digits = row[metric]["mean"], row[metric]["sd"], METRICS[metric].digits
-        return Cell(f"{mean:.{digits}f}" + ("" if sd is None else f" ± {sd:.{digits}f}"), mean, row["records"])
+        spread = "" if sd is None else f" ± {sd:.{digits}f}"
+        return Cell(f"{mean:.{digits}f}{spread}" + "*" * row[metric]["early"], mean, row["records"])
 
     return METRICS[metric].heading, show

@@ -1,23 +1,18 @@
 """A suite's records as the site sees them: with their addresses, and whose they are."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from covocab.base.storage import digest
 from covocab.records.common import Record
-from covocab_leaderboard.experiments.comparisons import UNDECIDED
+from covocab_leaderboard.experiments.comparisons import FLAWS, UNDECIDED, better
 from covocab_leaderboard.experiments.report import Report
+from covocab_leaderboard.grouping import YOURS
 from covocab_leaderboard.render.table import Row
 from covocab_leaderboard.report import analyse
 from covocab_leaderboard.site.page import Page
-
-PUBLISHED, OWN = "published", "yours"
-
-
-def whose(record: Record, own: Collection[int]) -> str:
-    return OWN if id(record) in own else PUBLISHED
 
 
 def slug(name: str) -> str:
@@ -26,37 +21,35 @@ def slug(name: str) -> str:
     return plain if plain == name and name not in ("index", "readme") else f"{plain}_{digest(name)[:8]}"
 
 
+def address(suite: str, beside_published: bool) -> str:
+    """A user's pages of a published suite have names of their own. No slug has two hyphens in a row."""
+    return slug(suite) + f"--{YOURS}" * beside_published
+
+
 @dataclass(frozen=True)
 class Board:
-    """own: the `id()` of each record that is the user's and not published."""
-
     report: Report
-    own: Collection[int]
 
     @cached_property
     def slug(self) -> str:
-        return slug(self.report.suite)
+        return address(self.report.suite, self.report.published is not None)
 
-    @cached_property
-    def _origins(self) -> dict[str, set[str]]:
-        return {one.anchor: {whose(record, self.own) for record in one.records} for one in self.report.configs}
+    @property
+    def name(self) -> str:
+        return self.report.suite + f" ({YOURS})" * self.report.marked
 
     @property
     def scale(self) -> str:
         """The size of a typical model, and of its data."""
-        record = max((one.first for one in self.report.studies[0].configs), key=lambda r: len(r.corpora))
+        configs = self.report.configs
+        record = max((one.first for one in configs if one.variant == configs[0].variant), key=lambda r: len(r.corpora))
         pairs = " + ".join(
             f"{record.corpora[role].pairs:,}" for role in ("train", "auxiliary") if role in record.corpora
         )
         return f"models of {record.training.parameters / 1e6:.1f} million parameters on {pairs} pairs"
 
-    def origin(self, anchors: str | None = None) -> str:
-        """Whose records are behind the configurations that a link names; by default, behind all."""
-        chosen = self._origins if anchors is None else anchors.split("+")
-        return " and ".join(sorted({origin for anchor in chosen for origin in self._origins.get(anchor, ())}))
-
     def page(self, path: str, title: str) -> Page:
-        return Page(path, title, f"../records/{self.slug}.html", self.origin if self.own else None)
+        return Page(path, title, f"../records/{self.slug}.html")
 
     def label(self, row: Row) -> str:
         """Names a row of a comparison by all that tells it from the others."""
@@ -68,18 +61,20 @@ class Board:
         """The rows of a comparison, for a forest plot."""
         return [
             {"name": self.label(row), "estimate": row["mean"], "low": row["low"], "high": row["high"]}
-            | {"verdict": _verdict(row)}
+            | {"verdict": verdict(row)}
             for row in rows
         ]
 
 
-def make_boards(records: Sequence[Record], own: Collection[int] = ()) -> list[Board]:
-    return [Board(report, own) for report in analyse(records)[0]]
+def make_boards(published: Sequence[Record], own: Sequence[Record] = ()) -> list[Board]:
+    return [Board(report) for report in analyse(own, published)[0]]
 
 
-def _verdict(row: Row) -> str:
-    if row["p"] is None or row["better"] == UNDECIDED:
+def verdict(row: Row) -> str:
+    """Of a comparison, in words that do not depend on its labels."""
+    if row["better"] in (*FLAWS, UNDECIDED):
+        return str(row["better"])
+    if row["p"] is None:
         return "1 seed, no interval" if row["n"] < 2 else UNDECIDED
-    if "first" not in row:
-        return f"{row['better']} is better"
-    return "first is better" if row["better"] == row["first"] else "second is better"
+    sides = ("first", "second") if "first" in row else ("joint", "disjoint")
+    return f"{sides[not better(row['metric'], row['mean'])]} is better"

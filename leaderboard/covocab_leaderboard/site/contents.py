@@ -21,27 +21,28 @@ from covocab_leaderboard.site.suite_page import records_page, suite_page
 
 def contents(folders: Sequence[Path], gap: float, show_text: bool) -> tuple[list[Page], dict[str, str]]:
     """folders: the user's own results. Returns the pages, and the text of each file of records by its address."""
-    records, own = gather(folders)
-    reports, grids = analyse(records)
-    boards = [Board(report, own) for report in reports]
-    transfers = group(grids, lambda grid: grid.suite)
-    pages = [front_page(boards, transfers, own)]
-    pages += [page for board in boards for page in _pages(board, folders, gap, show_text)]
-    pages += [page for found in transfers.values() for page in grid_pages(found, own)]
+    reports, grids = analyse(*gather(folders))
+    boards = [Board(report) for report in reports]
+    pages = [front_page(boards, grids)]
+    files = {f"records/{board.slug}.jsonl": dump_records(board.report.records) for board in boards}
+    for board in boards:
+        yours = next((other for other in boards if other.report.published is board.report), None)
+        pages += _pages(board, yours, [] if yours else folders, gap, show_text)
+    for alike in group(grids, lambda grid: grid.suite).values():
+        more, records = grid_pages(alike)
+        pages += more
+        files |= records
     if not any(board.report.suite == "paper" for board in boards):
         pages.append(unrun_page())
     for name, found in {name: found for folder in folders for name, found in load_saved(folder).items()}.items():
         pages.append(add_correlations(Page(f"tables/{slug(name)}.md", f"{name} (yours)"), found))
-    files = {f"records/{board.slug}.jsonl": dump_records(board.report.records) for board in boards}
-    for suite, alike in transfers.items():
-        files[f"transfer/{slug(suite)}.jsonl"] = dump_records(record for grid in alike for record in grid.runs)
     return pages, files
 
 
-def _pages(board: Board, folders: Sequence[Path], gap: float, show_text: bool) -> Iterator[Page]:
+def _pages(board: Board, yours: Board | None, folders: Sequence[Path], gap: float, show_text: bool) -> Iterator[Page]:
     further = {}
-    if found := [one for study in board.report.studies for one in across_auxiliaries(study)]:
-        page = Page(f"correlations/{board.slug}.md", f"{board.report.suite}: correlations")
+    if found := across_auxiliaries(board.report):
+        page = Page(f"correlations/{board.slug}.md", f"{board.name}: correlations")
         page.html(
             "<p>What predicts how much an auxiliary gains from shared tokens? Each auxiliary is one row, and its gain "
             f"is disjoint bpc minus joint bpc, from {link('these results', f'../suites/{board.slug}.html')}.</p>"
@@ -51,5 +52,5 @@ def _pages(board: Board, folders: Sequence[Path], gap: float, show_text: bool) -
     if folders and (examples := examples_page(board, folders, gap, show_text)):
         further["Sentences"] = f"../examples/{board.slug}.html"
         yield examples
-    yield suite_page(board, further)
+    yield suite_page(board, further, yours)
     yield records_page(board)

@@ -72,7 +72,7 @@ def _pairs(joint: Configuration, disjoint: Configuration, folders: Sequence[Path
 
 
 def examples_page(board: Board, folders: Sequence[Path], gap: float, show_text: bool) -> Page | None:
-    page = board.page(f"examples/{board.slug}.md", f"{board.report.suite}: sentences")
+    page = board.page(f"examples/{board.slug}.md", f"{board.name}: sentences")
     page.html(f"<p>{link('Back to the results', f'../suites/{board.slug}.html')}</p>")
     page.text("From the runs in your results folders. These describe single models, and are not tests.")
     shown = 0

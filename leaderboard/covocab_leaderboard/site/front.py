@@ -1,14 +1,12 @@
 """The front page: the question, and the answer that the records give."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 
-from covocab_leaderboard.experiments.claims import AUXILIARY, SHARING
-from covocab_leaderboard.experiments.comparisons import UNDECIDED
-from covocab_leaderboard.grouping import group
+from covocab_leaderboard.experiments.comparisons import CONFOUNDED, UNDECIDED, WITHDRAWN
+from covocab_leaderboard.grouping import PUBLISHED, YOURS, group
 from covocab_leaderboard.render import charts
 from covocab_leaderboard.render.table import Row, signed
-from covocab_leaderboard.site.board import OWN, Board, slug
-from covocab_leaderboard.site.grid_pages import origin
+from covocab_leaderboard.site.board import Board, slug, verdict
 from covocab_leaderboard.site.page import Page, link, safe
 from covocab_leaderboard.site.paper import CREDIT
 from covocab_leaderboard.transfer.grids import Grid
@@ -16,12 +14,17 @@ from covocab_leaderboard.transfer.grids import Grid
 AXIS = "Joint minus disjoint, bpc (below 0: sharing helps)"
 CLAIM_SUITES = ("paper", "tatoeba", "low-resource")
 """Those that follow the paper's design, the closest first."""
+_EFFECTS = {"joint is better": "helps", "disjoint is better": "hurts", UNDECIDED: "has no clear effect"}
 
 
-def front_page(boards: Sequence[Board], transfers: Mapping[str, Sequence[Grid]], own: Collection[int]) -> Page:
+def front_page(every: Sequence[Board], grids: Sequence[Grid]) -> Page:
+    """All of it is from the published records, but for the last section."""
+    boards = [board for board in every if board.report.origin == PUBLISHED]
     page = Page("index.md", "How much of cross-lingual transfer comes from shared vocabulary?")
     ranked = _ranked(boards)
-    page.text(answer(ranked[0]) if ranked else "No records compare joint and disjoint vocabularies yet.", "answer")
+    page.text(
+        answer(ranked[0]) if ranked else "No published records compare joint and disjoint vocabularies yet.", "answer"
+    )
     page.html(
         "<p>Each experiment trains one translation model twice. Once the source and an auxiliary language share the "
         "embeddings of equal tokens (<em>joint</em>), and once they do not (<em>disjoint</em>). The main score is "
@@ -38,22 +41,32 @@ def front_page(boards: Sequence[Board], transfers: Mapping[str, Sequence[Grid]],
             page.html(f"<p>The numbers and their records: {links}.</p>")
     _claims(page, [board for name in CLAIM_SUITES for board in boards if board.report.suite == name])
     page.heading("Suites")
+    items = _listed(every, grids, PUBLISHED)
+    if not any(board.report.suite == "paper" for board in boards):
+        items.append(f"<li>{link('paper', 'suites/paper.html')}: no published runs yet</li>")
+    page.html(f"<ul>{''.join(items)}</ul>")
+    page.html(f"<p>{link('Run a suite', 'commands.html')}, or {link('submit a tokenizer', 'tokenizers.html')}.</p>")
+    if items := _listed(every, grids, YOURS):
+        page.heading("Your runs")
+        page.html(f"<ul>{''.join(items)}</ul>")
+        for board in _ranked([board for board in every if board.report.origin == YOURS]):
+            page.text(answer(board))
+    return page
+
+
+def _listed(boards: Sequence[Board], grids: Sequence[Grid], origin: str) -> list[str]:
     items = [
         f"<li>{link(board.report.suite, f'suites/{board.slug}.html')}: "
         f"{sum(len(one.records) for one in board.report.configs):,} runs"
-        f"{' on invented languages' * board.report.invented}, {safe(board.origin())}</li>"
+        f"{' on invented languages' * board.report.invented}, {origin}</li>"
         for board in boards
+        if board.report.origin == origin
     ]
-    items += [
+    return items + [
         f"<li>{link(suite, f'transfer/{slug(suite)}.html')}: what predicts an encoder's transfer, from "
-        f"{sum(len(grid.across) for grid in found):,} pairs of languages, {origin(found, own)}</li>"
-        for suite, found in transfers.items()
+        f"{sum(len(grid.across) for grid in found):,} pairs of languages, {origin}</li>"
+        for suite, found in group((grid for grid in grids if grid.origin == origin), lambda grid: grid.suite).items()
     ]
-    if not any(board.report.suite == "paper" for board in boards):
-        items.append(f"<li>{link('paper', 'suites/paper.html')}: no runs yet</li>")
-    page.html(f"<ul>{''.join(items)}</ul>")
-    page.html(f"<p>{link('Run a suite', 'commands.html')}, or {link('submit a tokenizer', 'tokenizers.html')}.</p>")
-    return page
 
 
 def _claims(page: Page, boards: Sequence[Board]) -> None:
@@ -67,18 +80,19 @@ def _claims(page: Page, boards: Sequence[Board]) -> None:
     )
     for board in tested:
         page.heading(board.report.suite, 3)
-        page.text(f"By bpc, with {board.scale} ({board.origin()}):")
+        page.text(f"By bpc, with {board.scale}:")
         page.html(_verdicts(board.report.claims.data))
         page.table(board.report.claims, records=f"records/{board.slug}.html")
 
 
 def _verdicts(rows: Sequence[Row]) -> str:
     words = {"holds": "Holds", "reversed": "Comes out the other way", UNDECIDED: "Cannot be told"}
+    words[CONFOUNDED] = "Not tested, since the auxiliaries bring different target sentences"
     by_verdict = group((row for row in rows if row["metric"] == "bpc"), lambda row: row["verdict"])
     items = (
-        f"<li><strong>{opening}:</strong> {safe('; '.join(row['claim'].lower() for row in by_verdict[verdict]))}.</li>"
-        for verdict, opening in words.items()
-        if verdict in by_verdict
+        f"<li><strong>{opening}:</strong> {safe('; '.join(row['claim'].lower() for row in by_verdict[found]))}.</li>"
+        for found, opening in words.items()
+        if found in by_verdict
     )
     return f"<ul>{''.join(items)}</ul>"
 
@@ -103,10 +117,10 @@ def main_points(boards: Sequence[Board], invented: bool) -> tuple[list[Row], lis
         if board.report.invented != invented or (points and board.report.entries):
             continue
         rows, before = board.report.deltas["bpc"].data, len(points)
-        configs = {one.anchor: one for one in board.report.configs}
+        configs = {one.anchor: one for study in board.report.studies for one in study.configs}
         for row, point in sorted(zip(rows, board.points(rows), strict=True), key=lambda pair: pair[0]["mean"]):
             if len(points) < charts.MAX_ROWS // 2:
-                name = f"{board.report.suite} · {point['name']}" + f" ({OWN})" * (OWN in board.origin(row["records"]))
+                name = f"{board.name} · {point['name']}"
                 points.setdefault(configs[row["records"].split("+")[0]].first.id, point | {"name": name})
         shown += [board] * (len(points) > before)
     return list(points.values()), shown
@@ -115,7 +129,7 @@ def main_points(boards: Sequence[Board], invented: bool) -> tuple[list[Row], lis
 def answer(board: Board) -> str:
     report, rows = board.report, board.report.deltas["bpc"].data
     text = "invented languages" if report.invented else "real text"
-    opening = f"In {report.suite} ({board.origin()}; {text}, {board.scale})"
+    opening = f"In {report.suite} ({report.origin}; {text}, {board.scale})"
     tested = sorted((row for row in rows if row["p"] is not None), key=lambda row: row["mean"])
     if not tested:
         values = ", ".join(f"{signed(row['mean'], 3)} with {board.label(row)}" for row in rows[:4])
@@ -127,10 +141,10 @@ def answer(board: Board) -> str:
 
     def tally(rows: Sequence[Row]) -> str:
         clauses = []
-        for verdict, words in {"joint": "helps", "disjoint": "hurts", UNDECIDED: "has no clear effect"}.items():
-            names = [board.label(row) for row in rows if row["better"] == verdict]
+        for found, words in _EFFECTS.items():
+            names = [board.label(row) for row in rows if verdict(row) == found]
             if len(names) == len(rows) > 1:
-                clauses.append(f"{words} in {'any' if verdict == UNDECIDED else 'each'} of {len(rows)} comparisons")
+                clauses.append(f"{words} in {'any' if found == UNDECIDED else 'each'} of {len(rows)} comparisons")
             elif len(names) > 3:
                 clauses.append(f"{words} in {len(names)} of {len(rows)} comparisons")
             elif names:
@@ -139,19 +153,8 @@ def answer(board: Board) -> str:
 
     size = f"ranges from {told(tested[0])} to {told(tested[-1])}" if len(tested) > 1 else f"is {told(tested[0])}"
     by_chrf = [row for row in report.deltas["chrf"].data if row["p"] is not None]
-    closing = f" By chrF, sharing {tally(by_chrf)}." if by_chrf else ""
-    return f"{opening}, sharing tokens {tally(tested)}. Its effect on bpc {size}.{_share(board)}{closing}"
-
-
-def _share(board: Board) -> str:
-    """How much of the whole gain over the baseline the shared tokens bring."""
-    gains = {
-        r["claim"]: -r["mean"] for r in board.report.claims.data if (r["metric"], r["verdict"]) == ("bpc", "holds")
-    }
-    if not {SHARING, AUXILIARY} <= gains.keys():
-        return ""
-    whole = gains[SHARING] + gains[AUXILIARY]
-    return (
-        f" On average an auxiliary lowers bpc by {whole:.3f}, "
-        f"and shared tokens bring {gains[SHARING]:.3f} of that, or {gains[SHARING] / whole:.0%}."
-    )
+    standing = [row for row in by_chrf if row["better"] != WITHDRAWN]
+    closing = f" By chrF, sharing {tally(standing)}." if standing else ""
+    if withdrawn := len(by_chrf) - len(standing):
+        closing += f" chrF gives no verdict in {withdrawn} of {len(by_chrf)}, where it rests on an early checkpoint."
+    return f"{opening}, sharing tokens {tally(tested)}. Its effect on bpc {size}.{closing}"

@@ -2,6 +2,8 @@
 
 from covocab_leaderboard.experiments.report import Report
 from covocab_leaderboard.experiments.studies import Configuration
+from covocab_leaderboard.experiments.tables import EARLY
+from covocab_leaderboard.grouping import YOURS
 from covocab_leaderboard.render.table import Cell, Column, Row, number, tabulate, text
 from covocab_leaderboard.site.page import Page
 
@@ -38,12 +40,9 @@ def unrun_page() -> Page:
 
 
 def add_paper(page: Page, report: Report | None) -> None:
-    ours = {
-        (config.variant, config.auxiliary, config.first.definition.regime.name): config
-        for config in (report.configs if report and not report.invented else ())
-        if config.tokenizer == "bpe" and config.first.definition.setting.source == "de"
-    }
-    rows = [row | _ours(ours.get((row["variant"], row["auxiliary"], row["regime"]))) for row in FIGURES]  # type: ignore[arg-type]
+    ours = _counterparts(report) if report and not report.invented else {}
+    sides = [("Their", ""), ("Your" if report and report.origin == YOURS else "Our", "our_")]
+    rows = [row | _ours(ours.get((row["variant"], row["auxiliary"], row["regime"]))) for row in FIGURES]
     labels = [text("Variant", "variant"), text("Auxiliary", "auxiliary"), text("Regime", "regime")]
     page.heading("The paper's figures")
     page.text(
@@ -52,19 +51,31 @@ def add_paper(page: Page, report: Report | None) -> None:
         + " Our data and models here are other and far smaller, so compare the pattern and not the level."
         * bool(ours and report and report.suite != "paper")
     )
-    scores = [_score(f"{who} {name}", prefix + name.lower()) for name in ("BLEU", "chrF") for who, prefix in _SIDES]
+    scores = [_score(f"{who} {name}", prefix + name.lower()) for name in ("BLEU", "chrF") for who, prefix in sides]
     note = (
         "Mean ± SD over runs. The baseline's chrF is shown as printed, 49.5, but the paper's prose implies 45.9; "
         "that is our inference, not an erratum."
     )
+    note += f" {EARLY}" * any(row.get("our_chrf_early") for row in rows)
     page.table(tabulate("paper_scores", "The paper's scores", rows, [*labels, *scores], note))
-    sizes = [number(f"{who} {name}", prefix + name) for name in ("merged", "overlap") for who, prefix in _SIDES]
+    sizes = [number(f"{who} {name}", prefix + name) for name in ("merged", "overlap") for who, prefix in sides]
     main = [row for row in rows if row["variant"] == "main"]
     note = "The merged source vocabulary and the overlap, in tokens. The variant half reuses these vocabularies."
     page.table(tabulate("paper_vocabularies", "The paper's vocabularies", main, [*labels[1:], *sizes], note))
 
 
-_SIDES = [("Their", ""), ("Our", "our_")]
+def _counterparts(report: Report) -> dict[tuple[object, ...], Configuration]:
+    """By the paper's variant, auxiliary and regime. A variant that was run with several settings gives its fullest."""
+    studies = sorted(
+        report.studies, key=lambda study: sum(len(one.runs) for one in study.configs if one.origin == report.origin)
+    )
+    return {
+        (name, config.first.auxiliary, config.name): config
+        for name, study in {study.name: study for study in studies}.items()
+        for config in sorted(study.configs, key=lambda one: len(one.records))
+        if (config.origin, config.first.tokenizer.name, config.first.definition.setting.source)
+        == (report.origin, "bpe", "de")
+    }
 
 
 def _ours(config: Configuration | None) -> Row:
@@ -78,6 +89,7 @@ def _ours(config: Configuration | None) -> Row:
     }
     for metric in ("bleu", "chrf"):
         row[f"our_{metric}"], row[f"our_{metric}_sd"] = config.mean_and_sd(metric)
+        row[f"our_{metric}_early"] = config.early(metric)
     return row
 
 
@@ -86,6 +98,7 @@ def _score(header: str, key: str) -> Column:
         if key not in row:
             return Cell("")
         spread = "" if row[f"{key}_sd"] is None else f" ± {row[f'{key}_sd']:.2f}"
+        spread += "*" * row.get(f"{key}_early", False)
         return Cell(f"{row[key]:.1f}{spread}", row[key], row["ours"] if key.startswith("our_") else None)
 
     return header, show

@@ -7,22 +7,22 @@ from statistics import fmean
 from covocab.records.metrics import METRICS
 from covocab.records.translation import TranslationRecord
 from covocab_leaderboard.experiments.overlap import overlaps
-from covocab_leaderboard.experiments.ranking import ranking_table
+from covocab_leaderboard.experiments.ranking_table import ranking_table
 from covocab_leaderboard.experiments.report import CONTRASTS
 from covocab_leaderboard.experiments.tables import cost, scores, vocabularies
-from covocab_leaderboard.grouping import group
+from covocab_leaderboard.grouping import replication_order
 from covocab_leaderboard.render import charts
 from covocab_leaderboard.render.table import Row, Table, number, tabulate, text
-from covocab_leaderboard.site.board import Board, whose
+from covocab_leaderboard.site.board import Board
 from covocab_leaderboard.site.front import answer
 from covocab_leaderboard.site.page import Page, link, safe
 from covocab_leaderboard.site.paper import add_paper
 
 
-def suite_page(board: Board, further: Mapping[str, str]) -> Page:
-    """further: the addresses of the suite's other pages, by their titles."""
+def suite_page(board: Board, further: Mapping[str, str], yours: Board | None = None) -> Page:
+    """further: the addresses of the suite's other pages, by their titles. yours: a user's runs of a published suite."""
     report = board.report
-    page = board.page(f"suites/{board.slug}.md", report.suite)
+    page = board.page(f"suites/{board.slug}.md", board.name)
     if report.deltas["bpc"].data:
         page.text(answer(board), "answer")
     page.text(_setting(report.configs[-1].first))
@@ -30,6 +30,8 @@ def suite_page(board: Board, further: Mapping[str, str]) -> Page:
     page.html(f"<p>{' · '.join(link(title, address) for title, address in links.items())}</p>")
     if report.entries:
         _ranking(page, board)
+    if yours:
+        _yours(page, yours)
     if report.deltas["bpc"].data:
         _comparison(page, board, "joint minus disjoint", report.deltas)
     if board.report.claims.cells:
@@ -50,6 +52,17 @@ def suite_page(board: Board, further: Mapping[str, str]) -> Page:
     page.table(cost(report))
     add_paper(page, report)
     return page
+
+
+def _yours(page: Page, board: Board) -> None:
+    report = board.report
+    page.heading("Your runs")
+    page.html(
+        "<p>These are set against the published runs that have the same settings, and change none of their results. "
+        f"{link('All the results of your runs', f'{board.slug}.html')}</p>"
+    )
+    for table in (ranking_table(report, report.entries), scores(report), report.deltas["bpc"]):
+        page.table(table, records=f"../records/{board.slug}.html")
 
 
 def _setting(record: TranslationRecord) -> str:
@@ -103,37 +116,33 @@ def _ranking(page: Page, board: Board) -> None:
 def _curves(board: Board) -> list[Row]:
     rows = []
     for study in board.report.studies:
-        for (tokenizer, auxiliary), own in study.regimes.items():
-            if auxiliary is None and len(study.regimes) > 1:
+        for (_, auxiliary), own in study.regimes.items():
+            helped = any(one.auxiliary and one.origin == board.report.origin for one in study.configs)
+            if not board.report.concerns(own) or (auxiliary is None and helped):
                 continue
-            for regime, config in (study.regimes.get((tokenizer, None), {}) | own).items():
+            for config in study.beside(own[0]):
                 values = defaultdict(list)
                 for update, bpc in (point for record in config.records for point in record.training.curve):
                     values[update].append(bpc)
-                name = {"group": board.label(config.labels() | {"auxiliary": auxiliary}), "regime": regime}
+                name = {"group": board.label(config.labels() | {"auxiliary": auxiliary}), "regime": config.regime}
                 rows += [name | {"update": update, "bpc": round(fmean(found), 4)} for update, found in values.items()]
     return rows
 
 
 def records_page(board: Board) -> Page:
-    page = Page(f"records/{board.slug}.md", f"{board.report.suite}: records")
+    page = Page(f"records/{board.slug}.md", f"{board.name}: records")
     back, file = link("Back to the results", f"../suites/{board.slug}.html"), link("JSON Lines", f"{board.slug}.jsonl")
     page.html(f'<p>{back} · The whole records, as {file}</p><p class="picked" hidden><a href="#">Show all</a></p>')
-    copies = group(
-        board.report.records, lambda r: (r.id, r.variant, r.tokenizer.name, r.vocabulary.encoded, r.machine.precision)
-    )
-    by_member = {id(record): members for members in copies.values() for record in members}
     rows = []
-    for config in board.report.configs:
-        for counted in config.records:
-            for record in by_member[id(counted)]:
-                row = config.labels() | {"regime": config.regime, "seed": record.definition.seed} | dict(record.scores)
-                row |= {"id": record.id, "date": str(record.date), "device": record.machine.device}
-                origin = whose(record, board.own) + ", a replication" * (record is not counted)
-                rows.append(row | {"origin": origin, "anchor": config.anchor})
+    for config in (one for study in board.report.studies for one in study.configs):
+        for record in sorted(config.runs, key=lambda record: (record.definition.seed, replication_order(record))):
+            row = config.labels() | {"regime": config.regime, "seed": record.definition.seed} | dict(record.scores)
+            row |= {"id": record.id, "date": str(record.date), "device": record.machine.device}
+            origin = config.origin + ", a replication" * all(record is not counted for counted in config.records)
+            rows.append(row | {"origin": origin, "anchor": config.anchor})
     columns = [*board.report.labels, text("Regime", "regime"), number("Seed", "seed")]
     columns += [number(METRICS[metric].heading, metric, METRICS[metric].digits + 1) for metric in board.report.metrics]
     columns += [text("From", "origin"), text("Date", "date"), text("Device", "device"), text("Id", "id")]
-    note = "Test scores. A replication is the same case on another machine: it is kept, but is not another seed."
+    note = "Test scores. A replication is a seed that was run again: it is kept, but is not another seed."
     page.table(tabulate("records", page.title, rows, columns, note))
     return page

@@ -1,7 +1,7 @@
 """Transfer records as grids: one model, task and way of training, over all pairs of languages."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -13,11 +13,12 @@ from covocab_leaderboard.correlation.analysis import CONTROLS
 from covocab_leaderboard.correlation.directions import lower_by_name
 from covocab_leaderboard.correlation.measurements import Measurements
 from covocab_leaderboard.correlation.tables import Correlation
-from covocab_leaderboard.grouping import group, replication_order, setting_facts, told_apart
+from covocab_leaderboard.grouping import YOURS, group, replication_order, setting_facts, told_apart
 from covocab_leaderboard.render.table import Row, Table, number, tabulate, text
+from covocab_leaderboard.transfer.versions import by_version
 
-_LABELS = {"suite", "mode", "model", "task", "metric", "source", "target"}
-_SCORES = {"score", "n", "majority", "accuracy", "F1"}
+_LABELS = {"suite", "mode", "model", "task", "metric", "source", "target", "origin"}
+_SCORES = {"score", "n", "majority", "published", "accuracy", "F1"}
 
 
 def _column(predictor: str) -> str:
@@ -27,17 +28,25 @@ def _column(predictor: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """One model on one task, over pairs of languages. runs: its records, with replications."""
+    """One model on one task, over pairs of languages. runs: its records, with replications.
+
+    published: where the runs are a user's, the published score of each pair that has the same setting and text.
+    """
 
     suite: str
     model: str
     task: str
     runs: Sequence[TransferRecord]
+    origin: str
+    published: Mapping[object, float]
 
     @cached_property
     def pairs(self) -> dict[tuple[str, str], list[TransferRecord]]:
-        """For each source and target, its records, one a seed."""
-        return _pairs(self.runs)
+        """For each source and target, its records: the earliest of each seed."""
+        return {
+            pair: [min(copies, key=replication_order) for copies in group(own, lambda r: r.definition.seed).values()]
+            for pair, own in sorted(group(self.runs, _pair).items())
+        }
 
     @cached_property
     def records(self) -> list[TransferRecord]:
@@ -53,18 +62,22 @@ class Grid:
 
     @cached_property
     def predictors(self) -> list[str]:
-        return list(dict.fromkeys(_column(name) for record in self.records for name in record.predictors))
+        return list(dict.fromkeys(_column(name) for record in self.runs for name in record.predictors))
 
     @cached_property
     def rows(self) -> list[Row]:
         """One for each pair, with the mean over its seeds."""
         names = {"suite": self.suite, "mode": self.mode, "model": self.model, "task": self.task, "metric": self.metric}
+        measured: dict[tuple[str, str], Row] = {}
+        for record in sorted(self.runs, key=replication_order, reverse=True):
+            measured.setdefault(_pair(record), {}).update({_column(k): v for k, v in record.predictors.items()})
         return [
             names
             | {"source": source, "target": target, "score": fmean(record.score for record in own), "n": len(own)}
             | {"majority": own[0].majority}
             | dict.fromkeys(self.predictors)
-            | {_column(name): value for name, value in own[0].predictors.items()}
+            | measured[source, target]
+            | {"origin": self.origin, "published": self.published.get(_case(own[0]))}
             for (source, target), own in self.pairs.items()
         ]
 
@@ -75,8 +88,8 @@ class Grid:
     @cached_property
     def lower(self) -> set[str]:
         """The predictors that are distances. A user's own says so itself, whatever its name."""
-        own = {_column(name) for record in self.records for name in record.definition.predictors}
-        stated = {_column(name) for record in self.records for name in record.lower}
+        own = {_column(name) for record in self.runs for name in record.definition.predictors}
+        stated = {_column(name) for record in self.runs for name in record.lower}
         return stated | set(filter(lower_by_name, set(self.predictors) - own))
 
     @cached_property
@@ -117,49 +130,52 @@ class Grid:
         return tabulate("picks", "Sources for a target", rows, columns, note)
 
 
-def grids(records: Iterable[TransferRecord]) -> list[Grid]:
-    """Records that share names but not their settings or precision are never mixed, nor are the two modes."""
+def grids(records: Iterable[TransferRecord], origin: str = YOURS, published: Sequence[Grid] = ()) -> list[Grid]:
+    """Records that share names are never mixed if their settings, modes or versions of data or predictors differ."""
+    scores = {_case(own[0]): fmean(r.score for r in own) for grid in published for own in grid.pairs.values()}
     named = group(records, lambda record: (record.suite, record.definition.setting.mode, record.task, record.model))
     return [
-        Grid(suite, label, task, members)
+        Grid(suite, model_label, task_label, runs, origin, scores)
         for (suite, _, task, model), own in sorted(named.items())
-        for label, members in told_apart(own, model, setting_facts)
+        for model_label, members in told_apart(own, model, setting_facts)
+        for task_label, runs in by_version(members, task)
     ]
 
 
-def _pairs(records: Sequence[TransferRecord]) -> dict[tuple[str, str], list[TransferRecord]]:
-    """A language with several versions of its data counts as several. Of a case's runs, the fullest stands for it."""
-    sides = {side for record in records for side in (record.definition.source, record.definition.target)}
-    names = {
-        side: language if len(versions) == 1 else f"{language} ({side.content[:6]})"
-        for language, versions in group(sides, lambda side: side.language).items()
-        for side in versions
-    }
-    pairs = group(records, lambda record: (names[record.definition.source], names[record.definition.target]))
-    return {
-        pair: [
-            min(runs, key=lambda record: (-len(record.predictors), replication_order(record)))
-            for runs in group(own, lambda record: record.definition.seed).values()
-        ]
-        for pair, own in sorted(pairs.items())
-    }
+def _pair(record: TransferRecord) -> tuple[str, str]:
+    return record.definition.source.language, record.definition.target.language
 
 
-def overview(found: Sequence[Grid]) -> Table:
-    """For the grids of one suite and mode. Its data has a row for each pair, which `covocab correlate` can read."""
+def _case(record: TransferRecord) -> object:
+    """All that decides a pair's score, but for the seed."""
+    return str(setting_facts(record)), record.definition.source, record.definition.target
+
+
+def overview(found: Sequence[Grid], marked: bool = False) -> Table:
+    """For the grids of one suite, mode and origin. Its data has a row for each pair, which `correlate` can read."""
 
     def mean(rows: Sequence[Row], key: str = "score") -> float | None:
         return fmean(row[key] for row in rows) if rows else None
 
+    def change(grid: Grid) -> float | None:
+        both = [row for row in grid.rows if row["published"] is not None]
+        return fmean(row["score"] - row["published"] for row in both) if both else None
+
     rows = [
         {"task": grid.task, "model": grid.model, "metric": grid.metric, "pairs": len(grid.across)}
         | {"within": mean([row for row in grid.rows if row["source"] == row["target"]]), "across": mean(grid.across)}
-        | {"majority": mean(grid.across, "majority")}
+        | {"majority": mean(grid.across, "majority"), "origin": grid.origin, "change": change(grid)}
         for grid in found
     ]
-    columns = [text("Task", "task"), text("Model", "model"), text("Metric", "metric")]
+    columns = [
+        *[text("From", "origin")] * marked,
+        text("Task", "task"),
+        text("Model", "model"),
+        text("Metric", "metric"),
+    ]
     columns += [number("Same language ↑", "within", 1), number("Across languages ↑", "across", 1)]
     columns += [number("Majority class", "majority", 1), number("Pairs", "pairs")]
+    columns += [number("Minus published, same pairs", "change", 1, sign=True)]
     note = "Means over pairs of languages, in percent. Two rows compare only if they have the same pairs."
-    title = f"{found[0].suite}: {found[0].mode}"
+    title = f"{found[0].suite}{f' ({YOURS})' * marked}: {found[0].mode}"
     return tabulate("transfers", title, rows, columns, note, [row for grid in found for row in grid.rows])
