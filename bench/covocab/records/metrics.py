@@ -49,7 +49,7 @@ class Metric:
         return f"{self.title} {'↓' if self.lower_is_better else '↑'}"
 
     def score(self, counts: ArrayLike) -> Floats:
-        with np.errstate(divide="ignore", invalid="ignore"):
+        with np.errstate(all="ignore"):
             return self.formula(np.asarray(counts, dtype=np.float64))
 
     def fits(self, rows: Sequence[Sequence[float]], sentences: int) -> bool:
