@@ -148,6 +148,12 @@ def redefined(record, **changes):
     return record.model_copy(update={"definition": definition, "id": definition.id})
 
 
+def with_target(record, text):
+    """The record, saying that its auxiliary's target side is this text."""
+    (auxiliary,) = record.definition.auxiliaries
+    return redefined(record, auxiliaries=[auxiliary.model_dump() | {"target": digest(text)}])
+
+
 def made_up_pair(gain=0.1, seeds=(1, 2, 3), bpc=2.0, **fields):
     regimes = {"joint": bpc - gain, "disjoint": bpc}
     return [made_up(regime, seed, value, **fields) for regime, value in regimes.items() for seed in seeds]

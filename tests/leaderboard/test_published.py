@@ -12,7 +12,7 @@ from covocab.base.storage import digest
 from covocab.records.store import read_records, write_records
 from covocab_leaderboard.report import summary
 from covocab_leaderboard.site.contents import contents
-from support import ROOT, made_up, made_up_pair, redefined
+from support import ROOT, made_up, made_up_pair, redefined, with_target
 
 SUITE = "low-resource"
 
@@ -97,18 +97,19 @@ def test_a_users_tokenizer_is_told_where_it_would_rank_or_why_it_cannot(report):
 
 
 def test_a_users_regime_is_compared_with_the_published_ones(report):
-    found = report([made_up("aligned", seed, 1.5, suite=SUITE) for seed in (1, 2, 3)])
+    found = report([with_target(made_up("aligned", seed, 1.5, suite=SUITE), "known") for seed in (1, 2, 3)])
     rows = {row["second"]: row for row in found["contrasts"] if row["metric"] == "bpc"}
     assert {name: round(row["mean"], 1) for name, row in rows.items()} == {
         "baseline": -1.5,
         "disjoint": -0.5,
         "joint": -0.4,
     }
-    assert {row["origin"] for row in rows.values()} == {"yours and published"} and not found["deltas"]
+    assert {(row["origin"], row["better"]) for row in rows.values()} == {("yours and published", "aligned")}
+    assert not found["deltas"]
 
 
 def test_a_rerun_with_another_id_is_never_another_seed(report):
-    rerun = redefined(PUBLISHED[0], setting={"recipe": {"precision": None}})
+    rerun = redefined(with_target(PUBLISHED[0], "known"), setting={"recipe": {"precision": None}})
     assert rerun.id != PUBLISHED[0].id
     assert {(row["n"], row["variant"]) for row in report([rerun])["scores"]} == {(1, "main")}
     assert summary([*PUBLISHED, rerun])[0].data == summary(PUBLISHED)[0].data

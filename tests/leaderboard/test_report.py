@@ -11,7 +11,7 @@ from covocab.records.store import read_records, write_records
 from covocab_leaderboard.site.board import make_boards
 from covocab_leaderboard.site.front import answer
 from covocab_leaderboard.site.suite_page import suite_page
-from support import ROOT, made_up, made_up_pair, redefined
+from support import ROOT, made_up, made_up_pair, redefined, with_target
 
 
 @pytest.fixture
@@ -137,10 +137,12 @@ def test_a_checkpoint_that_bpc_chose_early_gives_no_verdict_on_translations(repo
     assert "withdrawn" not in verdicts("chrf")[0].values()
 
 
-def test_scores_of_auxiliaries_with_different_target_sides_are_confounded_and_their_deltas_are_not(report):
-    rows = report([*made_up_pair(0.3), *made_up_pair(0.1, auxiliary="fi", bpc=3)])["contrasts"]
-    verdicts = {row["first"]: row["better"] for row in in_bpc(rows)}
-    assert verdicts == {"sv disjoint": "confounded", "sv delta": "sv delta"}
+@pytest.mark.parametrize(("targets", "verdict"), [("", "confounded"), ("ab", "confounded"), ("aa", "sv disjoint")])
+def test_auxiliaries_scores_get_a_verdict_only_on_one_target_side_and_their_deltas_always(report, targets, verdict):
+    pairs = made_up_pair(0.3), made_up_pair(0.1, auxiliary="fi", bpc=3)
+    records = [with_target(one, targets[i]) if targets else one for i, pair in enumerate(pairs) for one in pair]
+    verdicts = {row["first"]: row["better"] for row in in_bpc(report(records)["contrasts"])}
+    assert verdicts == {"sv disjoint": verdict, "sv delta": "sv delta"}
 
 
 def test_a_regime_is_found_by_its_name_whatever_its_parameters_and_a_users_file_is_not_mistaken_for_it(report):

@@ -36,6 +36,7 @@ def changed(path, value):
         ("blocks.bpc.0.1", 99, "in words and in characters do not fit"),
         ("validation.chrf", 101, "validation chrf is over 100"),
         ("training.best_update", 10, "best_update is 10, but it made 9 updates"),
+        ("training.translating_update", 10, "translating_update is 10"),
         ("training.skipped", 10, "skipped is 10"),
         ("training.updates", 10, "its recipe allows 9"),
         ("training.curve.1.0", 10, "the curve's end is 10"),

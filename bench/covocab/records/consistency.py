@@ -55,6 +55,7 @@ def training_faults(record: "TranslationRecord") -> Iterator[str]:
         yield f"it made {run.updates:,} updates, but its recipe allows {budget:,}"
     validated = [update for update, _ in run.curve]
     counts = {"best_update": run.best_update, "skipped": run.skipped, "the curve's end": max(validated, default=0)}
+    counts["translating_update"] = run.translating_update or 0
     for name, count in counts.items():
         if count > run.updates:
             yield f"{name} is {count:,}, but it made {run.updates:,} updates"

@@ -66,9 +66,11 @@ class Comparison:
     @property
     def _sets_targets_against_each_other(self) -> bool:
         """In a delta the weights on an auxiliary's target text cancel. In a difference of scores they do not."""
-        helped = group((term for term in self.terms if term[1].auxiliary), lambda term: _target_text(term[1]))
-        net = [sum(weight for weight, _ in terms) for terms in helped.values()]
-        return min(net, default=0) < -1e-9 and max(net) > 1e-9
+        net: dict[object, float] = defaultdict(float)
+        for terms in group(self.terms, lambda term: auxiliary_text(term[1].first)).values():
+            if terms[0][1].auxiliary:
+                net[_target_text(terms[0][1])] += sum(weight for weight, _ in terms)
+        return min(net.values(), default=0) < -1e-9 and max(net.values()) > 1e-9
 
     def estimate(self, metric: str, validation: bool = False) -> Result:
         """Validation scores have no blocks, so their interval covers the seeds alone."""
@@ -79,7 +81,7 @@ class Comparison:
 
 def _target_text(config: Configuration) -> object:
     """Where a record does not say what its auxiliaries' target sides were, they count as unlike any other's."""
-    targets = tuple((getattr(data, "target", None), data.train.weight) for data in config.first.definition.auxiliaries)
+    targets = tuple((data.target, data.train.weight) for data in config.first.definition.auxiliaries)
     return targets if all(target for target, _ in targets) else auxiliary_text(config.first)
 
 
