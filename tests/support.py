@@ -113,6 +113,7 @@ def made_up(regime="joint", seed=1, bpc=2.0, auxiliary="sv", tokenizer="bpe", su
     vocabulary["overlap"] = auxiliary and describe_overlap(pieces, common, len(common) + 2, merged)
     vocabulary |= {"fertility": 1.5, "over_budget": fields.pop("over_budget", []), "too_long": 0}
     corpus = {"pairs": 500, "leaked": 0, "blank": 0, "invented": False, "names": []}
+    corpus["quotable"] = fields.pop("quotable", True)
     training = {"parameters": 10**6, "updates": 9, "best_update": 9, "skipped": 0, "target_tokens": 99}
     content = {
         "format": 2,

@@ -82,7 +82,7 @@ def publish(source: Path, folder: Path) -> tuple[int, int]:
         for place, record in incoming.records:
             there, old = known.setdefault(record.run, (place, record))
             if old is record:
-                added.append(record)
+                added.append(record.public())
             elif old.blocks != record.blocks:
                 raise InputError(
                     f"{place}: the same case on the same machine has other scores in {there}. Nothing was published; "
@@ -106,7 +106,7 @@ def published_folders() -> list[Path]:
 def gather(folders: Sequence[Path]) -> tuple[list[Record], list[Record]]:
     """The user's records in the folders, and all the published ones."""
     theirs, mine = load(_published_files()), load(folders)
-    published = list({record.run: record for record in theirs.valid()}.values())
+    published = list({record.run: record.public() for record in theirs.valid()}.values())
     known = set(map(_fingerprint, published))
     own = {key: record for record in mine.valid() if (key := _fingerprint(record)) not in known}
     Findings(faults=list(disagreements(theirs.records + mine.records))).valid()

@@ -146,3 +146,13 @@ def test_versions_of_a_predictor_are_both_shown_and_different_predictors_are_joi
 
     (table,) = summary([predicted("mine", 1.0), predicted("mine", 2.0), predicted("other", 7.0)])
     assert sorted((row["mine"], row["other"], row["n"]) for row in table.data) == [(1, 7, 1), (2, 7, 1)]
+
+
+def test_tokens_of_a_private_corpus_reach_neither_the_published_file_nor_the_public_site(cli):
+    records = [made_up(auxiliary=code, pieces=["Smithson"], quotable=None) for code in ("sv", "fi")]
+    write_records(Path("results/a.jsonl"), records)
+    cli("publish", "results")
+    assert "Smithson" not in Path("leaderboard/records/made-up.jsonl").read_text()
+    write_records(Path("leaderboard/records/made-up.jsonl"), records)
+    pages, files = contents([], 50, False)
+    assert "Smithson" not in "".join([*(page.filled(page.markdown) for page in pages), *files.values()])
