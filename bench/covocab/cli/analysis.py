@@ -67,4 +67,5 @@ def correlate(
     found = [Correlation(data, score, names(predictors), names(controls), flipped) for data in sets]
     show([result for one in found for result in one.tables()], form)
     if save:
-        say(f"Saved in {saved.save(save, f'{table.stem}-{score}'.replace('/', '_'), found)}")
+        path = saved.save(save, f"{table.stem}-{score}", found)
+        say(f"Saved in {path}. Analyses that were saved before are kept; delete a file to take one off the site.")

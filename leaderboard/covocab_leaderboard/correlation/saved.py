@@ -1,7 +1,9 @@
 """Correlations that `covocab correlate --save` leaves in a results folder, for the site."""
 
 import math
+import re
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 from typing import Literal, Self
 
@@ -48,6 +50,7 @@ class _Saved(Model):
 
 
 def save(results: Path, name: str, found: Sequence[Correlation]) -> Path:
+    """No analysis is ever replaced: if another has this name, the new one gets a number after it."""
     sets = [
         vars(one.data)
         | {"columns": {key: list(map(defined, column.tolist())) for key, column in one.data.columns.items()}}
@@ -60,8 +63,11 @@ def save(results: Path, name: str, found: Sequence[Correlation]) -> Path:
         "controls": first.controls,
         "lower": sorted(first.lower),
     }
-    path = results / _FOLDER / f"{name}.json"
-    write_atomically(path, _Saved.model_validate({"format": 1, "sets": sets} | question).model_dump_json())
+    content = _Saved.model_validate({"format": 1, "sets": sets} | question).model_dump_json().encode()
+    stem = re.sub(r"[^\w.+-]+", "_", name)[:60].lstrip(".")
+    paths = (results / _FOLDER / (f"{stem}-{number}.json" if number > 1 else f"{stem}.json") for number in count(1))
+    path = next(path for path in paths if not path.exists() or path.read_bytes() == content)
+    write_atomically(path, content)
     return path
 
 
