@@ -4,6 +4,7 @@ import copy
 import json
 import os
 import random
+import shutil
 import tomllib
 from itertools import permutations
 from pathlib import Path
@@ -125,17 +126,39 @@ def test_submissions(name):
         ("a.csv", 'Title\nde,en\nJa,Yes\n"Nein, nie","No"\n', ("de", "en")),
         ("a.tsv", 'Ja\tYes\nNein "nie"\tNo\n', (2, 1)),
         ("a.jsonl", '{"de": "Ja", "en": "Yes"}\n{"de": 1, "en": null}\n', ("de", "en")),
+        (
+            "a.tmx",
+            '<tmx><tu><tuv lang="de"><seg>Ja<ph>b</ph></seg></tuv><tuv lang="en"><seg>Yes</seg></tuv></tu></tmx>',
+            ("de", "en"),
+        ),
     ],
 )
 def test_corpus_tables(name, content, columns):
     fuzz(name, content.encode(), lambda path: list(read_pairs(Corpus(table=File(path=path), columns=columns))))
 
 
+def test_sgml_and_archives():
+    def read(path):
+        return list(read_pairs(Corpus(source=File(path=path), target=File(path=path))))
+
+    fuzz(
+        "a.sgm", b'<srcset>\n<doc docid="a">\n<seg id="1">Ja</seg>\n<seg id="2">&amp;</seg>\n</doc>\n</srcset>\n', read
+    )
+    for form in ("zip", "gztar", "bztar"):
+        Path("text").mkdir(exist_ok=True)
+        Path("text/a.de").write_text("Ja\nNein\n")
+        archive = Path(shutil.make_archive("a", form, "text"))
+        fuzz(archive.name, archive.read_bytes(), read)
+
+
 @pytest.mark.parametrize(
     ("name", "content"),
     [
         ("a.conllu", "# sent_id = a\n" + "".join(f"{n}\tJa\t_\tO\t_\t_\t0\t_\t_\t_\n" for n in ("1-2", 1, 2))),
-        ("a.iob2", "# sent_id = a\n1\tTom\tB-PER\n2\t#\tO\n\nTom B-PER\nlacht O\n"),
+        ("a.iob2", "# sent_id = a\n1\tTom\tB-PER\n2\t#\tO\n\n0\tlacht\tO\n"),
+        ("a.txt", "-DOCSTART- -X- O O\n\nde:Tom NE B-NP I-PER\nde:lacht V B-VP O\n\n"),
+        ("a.conllup", "# global.columns = ID FORM NE\n1\tTom\tS-PER\n2\tlacht\tO\n"),
+        ("a.tsv", "text\tlabel\n['Tom' 'la\\\\xadcht']\t['B-PER' 'O']\n"),
         ("a.csv", "text,label\n\"['Tom', 'lacht']\",\"['B-PER', 'O']\"\nTom lacht,B-PER O\n[1],['O']\n"),
     ],
 )

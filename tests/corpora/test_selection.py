@@ -1,4 +1,5 @@
 import unicodedata
+from pathlib import Path
 
 import pytest
 import regex
@@ -10,7 +11,7 @@ from covocab.corpora.invented import lexicon
 from covocab.corpora.selection import select, sentence_key
 from covocab.corpora.spec import Corpus
 from covocab.translation.suite import load_suite
-from covocab.translation.texts import SuiteCorpora
+from covocab.translation.texts import SuiteTexts
 from support import sentences, write_pairs, write_suite
 
 NUMBERED = [(f"de {n}", f"en {n}") for n in range(100)]
@@ -51,12 +52,35 @@ def test_parts_are_joined_with_their_weights():
     assert pairs_of(select(Corpus.model_validate(parts), "de")) == [NUMBERED[0], NUMBERED[0], NUMBERED[1]]
 
 
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"source": "a.de", "target": "a.en", "weight": 1000},
+        [{"source": "a.de", "target": "a.en", "weight": 1000}],
+        [{"source": "a.de", "target": "a.en", "weight": 600}] * 2,
+        {"parts": [{"source": "a.de", "target": "a.en", "weight": 40}], "weight": 40},
+        {"parts": [{"table": "a.tsv", "source": 1, "target": 2, "weight": 1000}], "lines": 10},
+    ],
+)
+def test_a_corpus_past_the_limit_is_refused_before_any_pair_is_read(entry, monkeypatch):
+    write_pairs("a.de", "a.en", [("a", "b")] * 21_000)
+    Path("a.tsv").write_text("a\tb\n" * 21_000)
+    monkeypatch.setattr("covocab.corpora.selection.read_pairs", lambda corpus: pytest.fail("it was read"))
+    with pytest.raises(InputError, match="past the limit of 20,000,000 pairs; lower its `weight`"):
+        select(Corpus.model_validate(entry), "de")
+
+
+def test_a_corpus_at_the_limit_is_taken():
+    assert chosen([("a", "b")] * 20_000, weight=1000).pairs == 20_000
+
+
 def test_one_corpus_splits_into_sets_that_share_nothing_even_with_the_tokenizer():
     whole = '{{ source = "train.de", target = "train.en", lines = {} }}'.format
     sets = {"train": whole(50), "valid": whole(20), "test": whole(30), "tokenizer_text": f"{{ de = {whole(120)} }}"}
-    corpora = SuiteCorpora(load_suite(write_suite(**sets)))
-    assert len({*corpora.train.source, *corpora.valid.source, *corpora.test.source}) == 100
-    assert not {*corpora.tokenizer_text("de")[0]} & {*corpora.valid.source, *corpora.test.source}
+    texts = SuiteTexts(load_suite(write_suite(**sets)))
+    train, valid, test = (texts.selected(part).source for part in texts.parts())
+    assert len({*train, *valid, *test}) == 100
+    assert not {*texts.tokenizer_text("de")[0]} & {*valid, *test}
 
 
 @given(st.text(st.characters(max_codepoint=127)))

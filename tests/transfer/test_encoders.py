@@ -13,7 +13,7 @@ from covocab.records.store import read_records
 from covocab.transfer import finetune, probe
 from covocab.transfer.encoding import Reader
 from covocab.transfer.predictors import embedding_predictors
-from covocab.transfer.reading import Sentence
+from covocab.transfer.sentences import Sentence
 from covocab.transfer.suite import Encoder
 from covocab.vocabulary.lexical import alignment_cost
 from speed.tiny_encoder import write_encoder, write_task

@@ -2,46 +2,87 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from importlib.resources import files
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+if TYPE_CHECKING:
+    from langcodes import Language
+
 _INDIVIDUAL = {"zho": "cmn", "ara": "arb", "swa": "swh", "nor": "nob", "fas": "pes", "msa": "zsm", "est": "ekk"}
+"""Each macrolanguage whose code is commonly used for its main member, and that member."""
+_REGIONAL = {("fa", "AF"): "prs", ("sw", "CD"): "swc", ("sr", "ME"): "cnr"}
+"""Languages that have an ISO 639-3 code, but that langcodes writes as another language with a region."""
 _FEATURES = {"genetic_distance": ("family_features", "F_"), "syntactic_distance": ("features", "S_")}
+
+
+def _parsed(code: str) -> "Language | None":
+    import langcodes
+
+    try:
+        language = langcodes.Language.get(code)
+        return language if language.language and language.is_valid() and language.to_alpha3() else None
+    except (LookupError, ValueError):
+        return None
 
 
 @cache
 def iso_code(code: str) -> str | None:
     """The ISO 639-3 code for any common spelling (`de`, `deu`, `deu_Latn`), a macrolanguage's main member's."""
-    import langcodes
-
-    try:
-        if not (language := langcodes.Language.get(code)).is_valid():
-            return None
-        three = language.to_alpha3()
-    except (LookupError, ValueError):
+    if not (language := _parsed(code)):
         return None
-    return _INDIVIDUAL.get(three, three)
+    three = language.to_alpha3()
+    return _REGIONAL.get((str(language.language), str(language.territory))) or _INDIVIDUAL.get(three, three)
 
 
 @cache
 def canonical(code: str) -> str:
-    """One spelling for a language: its shortest code, with its script only where that is not its usual one."""
-    import langcodes
+    """One spelling for a language, so that two codes name the same language exactly if theirs are equal.
 
-    if not (three := iso_code(code)):
+    It is the shortest code, then the script unless that is the usual one, then any region or variety: `deu_Latn`
+    gives `de`, and `pt-BR` gives `pt_BR`, which is not `pt`. A name that is no language code comes back as it is.
+    """
+    language, three = _parsed(code), iso_code(code)
+    if not language or not three:
         return code
-    language = langcodes.Language.get({member: whole for whole, member in _INDIVIDUAL.items()}.get(three, three))
-    script = langcodes.Language.get(code).script
-    return (
-        f"{language.language}_{script}"
-        if script not in (None, language.maximize().script, "Hang")
-        else str(language.language)
-    )
+    whole = {member: whole for whole, member in _INDIVIDUAL.items()}.get(three, three)
+    plain = language.get(whole)
+    regional = three in _REGIONAL.values()
+    usual = plain.update_dict({"territory": language.territory}).maximize().script
+    parts = [
+        three if regional else plain.language,
+        *(language.extlangs or ()),
+        None if language.script in (usual, "Hang") else language.script,  # FLORES writes Korean as kor_Hang
+        None if regional else language.territory,
+        *(language.variants or ()),
+        *(language.extensions or ()),
+        language.private,
+    ]
+    return "_".join(filter(None, parts)).replace("-", "_")
+
+
+def same_language(first: str, second: str) -> bool:
+    return first == second or canonical(first) == canonical(second)
+
+
+def spelling_among(code: str, spellings: Collection[str]) -> str | None:
+    """How `spellings` has the language `code`, if exactly one of them names it."""
+    if code in spellings:
+        return code
+    found = [spelling for spelling in spellings if same_language(spelling, code)]
+    return found[0] if len(found) == 1 else None
+
+
+def two_letter(code: str) -> str:
+    """The ISO 639-1 code if that says the same (`nob_Latn` gives `nb`), and otherwise `code`."""
+    language = _parsed(code) if len(code) > 2 else None
+    short = str(language.language) if language else code
+    return short if len(short) == 2 and same_language(short, code) else code
 
 
 def main_script(lines: Iterable[str]) -> str:

@@ -1,15 +1,20 @@
 """Sentence pairs from Hugging Face data sets. The two columns are copied into the cache, so one download is enough."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from covocab.base.cache import cached
 from covocab.base.errors import InputError, unknown
+from covocab.base.files import read_lines
+from covocab.base.languages import spelling_among
 from covocab.base.storage import file_hash
+from covocab.base.tables import flattened, read_table, unknown_column
 from covocab.corpora.spec import Corpus
+
+Rows = Iterator[dict[str, Any]]
 
 
 def origin(name: str, revision: str | None) -> object:
@@ -22,7 +27,8 @@ def origin(name: str, revision: str | None) -> object:
 
 def identity(corpus: Corpus) -> object:
     assert corpus.dataset
-    return origin(corpus.dataset, corpus.revision), corpus.config, corpus.split, corpus.columns, corpus.languages
+    columns = corpus.columns or corpus.languages
+    return origin(corpus.dataset, corpus.revision), corpus.config, corpus.split, columns, corpus.quoted
 
 
 def fetch_dataset(corpus: Corpus) -> Path:
@@ -30,7 +36,7 @@ def fetch_dataset(corpus: Corpus) -> Path:
 
     def make(folder: Path) -> None:
         with (folder / "pairs").open("w", encoding="ascii") as stream:
-            stream.writelines(json.dumps(_pair(corpus, row)) + "\n" for row in _rows(corpus))
+            stream.writelines(json.dumps(pair) + "\n" for pair in _pairs(corpus))
 
     return cached("datasets", identity(corpus), make) / "pairs"
 
@@ -41,33 +47,65 @@ def dataset_pairs(corpus: Corpus) -> Iterator[tuple[str, str]]:
 
 
 @contextmanager
-def open_dataset(name: str, config: str | None, revision: str | None, split: str | None = None) -> Iterator[Any]:
-    """Streams one split, or all of them by name."""
+def open_dataset(
+    name: str, config: str | None, revision: str | None, columns: Sequence[str], quoted: bool | None
+) -> Iterator[dict[str, Rows]]:
+    """The rows of each split, read only when they are asked for. Labels that are stored as numbers get their names.
+
+    columns, quoted: for a folder of CSV or TSV files. Those are read as any other table is, since `datasets`
+    would take the word "null" for a gap and "007" for 7.
+    """
     import datasets
 
     try:
-        yield datasets.load_dataset(name, config, split=split, revision=revision, streaming=True)
+        if not revision and any(Path(name, marker).is_file() for marker in ("state.json", "dataset_dict.json")):
+            saved = datasets.load_from_disk(name)
+            splits = saved if isinstance(saved, dict) else {"train": saved}
+        else:
+            builder = datasets.load_dataset_builder(name, config, revision=revision)
+            if builder.name == "csv" and not revision:
+                files = builder.config.data_files
+                yield {str(split): _table_rows(paths, columns, quoted) for split, paths in files.items()}
+                return
+            if builder.name == "csv":
+                builder.config.keep_default_na = False
+            splits = builder.as_streaming_dataset()
+        yield {str(split): _with_label_names(rows) for split, rows in splits.items()}
     except InputError:
         raise
     except Exception as error:  # from the hub, Arrow or pandas, with no base class in common
         raise InputError(f"the data set {name} cannot be read: {' '.join(str(error).split())[:300]}") from None
 
 
-def _rows(corpus: Corpus) -> Iterator[dict[str, Any]]:
+def _table_rows(paths: Sequence[str], columns: Sequence[str], quoted: bool | None) -> Rows:
+    for path in paths:
+        for row in read_table(read_lines(Path(path)), path, columns, quoted=quoted):
+            yield {str(column): cell for column, cell in row.cells.items()}
+
+
+def _with_label_names(rows: Any) -> Rows:
+    features = {column: getattr(feature, "feature", feature) for column, feature in (rows.features or {}).items()}
+    names = {column: dict(enumerate(one.names)) for column, one in features.items() if hasattr(one, "names")}
+    for row in rows:
+        for column, named in names.items():
+            label = row[column]
+            row[column] = list(map(named.get, label)) if isinstance(label, list) else named.get(label)
+        yield row
+
+
+def _pairs(corpus: Corpus) -> Iterator[list[str]]:
     assert corpus.dataset
-    with open_dataset(corpus.dataset, corpus.config, corpus.revision, corpus.split) as rows:
-        yield from rows
+    columns = [str(column) for column in corpus.columns or corpus.languages or ()]
+    with open_dataset(corpus.dataset, corpus.config, corpus.revision, columns, corpus.quoted) as splits:
+        if corpus.split not in splits:
+            raise InputError(f"the data set {corpus.dataset} cannot be read: {unknown('split', corpus.split, splits)}")
+        for row in map(flattened, splits[corpus.split]):
+            yield [_sentence(corpus.dataset, row, column) for column in columns]
 
 
-def _pair(corpus: Corpus, row: dict[str, Any]) -> list[str]:
-    """Columns by name, or else the languages' entries in the column `translation`."""
-    nested = row.get("translation")
-    cells = row | nested if isinstance(nested, dict) else row
-    pair = []
-    for column in map(str, corpus.columns or corpus.languages or ()):
-        if column not in cells:
-            raise InputError(f"{corpus.dataset}: {unknown('column', column, cells)}")
-        if not isinstance(cells[column], str | int | float | None):
-            raise InputError(f"{corpus.dataset}: the column {column!r} holds no plain text.")
-        pair.append("" if cells[column] is None else str(cells[column]).replace("\n", " ").strip())
-    return pair
+def _sentence(name: str, row: dict[str, Any], column: str) -> str:
+    if (spelt := spelling_among(column, row)) is None:
+        raise unknown_column(name, column, row)
+    if not isinstance(cell := row[spelt], str | int | float | None):
+        raise InputError(f"{name}: the column {column!r} holds no plain text.")
+    return "" if cell is None else str(cell).replace("\r\n", " ").replace("\n", " ").strip()

@@ -14,12 +14,13 @@ import regex
 
 from covocab.base.cache import cached
 from covocab.base.errors import InputError
-from covocab.base.files import read_lines
 from covocab.base.storage import digest, sha256
 from covocab.corpora import datasets
 from covocab.corpora.download import checksum, file_identity
 from covocab.corpora.invented import invent
 from covocab.corpora.reading import Pair, read_pairs
+from covocab.corpora.sides import read_side
+from covocab.corpora.size import check_size, too_large
 from covocab.corpora.spec import MAX_PAIRS, Corpus, File
 
 _NOT_WORDS = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
@@ -67,6 +68,7 @@ def select(corpus: Corpus, language: str, held_out: Sequence[Selection] = ()) ->
     """The pairs of `corpus` that share no sentence with `held_out`, sampled as its entry says."""
 
     def make(folder: Path) -> None:
+        check_size(corpus)
         banned = {sentence_key(line) for other in held_out for line in chain(other.source, other.target)}
         counts: Counter[str] = Counter()
         _write(folder, corpus, _chosen(corpus, language, banned, counts), counts)
@@ -78,18 +80,18 @@ def select(corpus: Corpus, language: str, held_out: Sequence[Selection] = ()) ->
 
 
 def text_of(path: Path) -> Text:
-    """A user's file as it is, line for line."""
+    """The sentences of a user's file, line for line."""
 
     def make(folder: Path) -> None:
         with (folder / "text").open("wb") as stream:
-            stream.writelines(f"{line.strip()}\n".encode() for line in read_lines(path))
+            stream.writelines(f"{line.strip()}\n".encode() for line in read_side(File(path=path)).lines)
 
     copy = cached("corpora", [checksum(File(path=path)), path.suffixes], make) / "text"
     return Text(copy, sha256(copy)[:24], str(path))
 
 
 def _identity(corpus: Corpus) -> object:
-    settings = {"columns", "quoted", "invented", "lines", "seed", "weight", "drop_leaks"}
+    settings = {"columns", "languages", "quoted", "invented", "lines", "seed", "weight", "drop_leaks"}
     parts = [(part.model_dump(include=settings), len(part.parts or ())) for part in corpus.walk()]
     files = [file_identity(file) for file in corpus.files()]
     return parts, files, [datasets.identity(part) for part in corpus.walk() if part.dataset]
@@ -137,7 +139,7 @@ def _write(folder: Path, corpus: Corpus, pairs: Iterable[Pair], counts: Counter[
     with (folder / "source").open("wb") as sources, (folder / "target").open("wb") as targets:
         for written, (source, target) in enumerate(pairs, 1):
             if written * corpus.weight > MAX_PAIRS:
-                raise InputError(f"{corpus.name} is past the limit of {MAX_PAIRS:,} pairs; sample it with `lines`.")
+                raise too_large(corpus)
             sources.write(f"{source}\n".encode())
             targets.write(f"{target}\n".encode())
     if not written and counts["leaked"]:

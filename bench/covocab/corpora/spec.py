@@ -1,5 +1,6 @@
 """How a suite describes a corpus."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from functools import cache
@@ -10,6 +11,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, StringConstraints, ValidationInfo, field_validator, model_validator
 
 from covocab.base.errors import unknown
+from covocab.base.languages import same_language, spelling_among, two_letter
 from covocab.base.schema import Typed
 from covocab.base.suites import Seed
 
@@ -17,6 +19,8 @@ MAX_PAIRS = 20_000_000
 """The most pairs in a corpus after sampling and weighting."""
 
 OPUS = "https://object.pouta.csc.fi"
+
+_PACKING = re.compile(r"(\.(txt|sgm|gz|bz2|xz|zip))+$")
 
 Word = Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$")]
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -44,12 +48,10 @@ def pinned_or_local(name: str, info: ValidationInfo) -> str:
 
 def _opus_files(entry: dict[str, Any]) -> dict[str, Any]:
     """OPUS keeps a language pair in one archive, named for the codes in alphabetical order."""
-    name, languages = entry["opus"], entry.get("languages")
     if "version" not in entry or entry.keys() & {"source", "target"}:
         raise ValueError('`opus` takes a `version` and no files: { opus = "Europarl", version = "v8" }')
-    if not isinstance(languages, list) or len(languages) != 2:
-        raise ValueError('`languages` are two codes, such as ["de", "en"]')
-    pair = "-".join(sorted(map(str, languages)))
+    name, languages = entry["opus"], _two_codes(entry)
+    pair = "-".join(sorted(languages))
     archive = {"url": f"{OPUS}/OPUS-{name}/{entry['version']}/moses/{pair}.txt.zip", "sha256": entry.get("sha256")}
     source, target = (archive | {"member": f"{name}.{pair}.{language}"} for language in languages)
     terms = f"{name} {entry['version']} from OPUS (Tiedemann 2012); its archive holds the terms."
@@ -57,18 +59,62 @@ def _opus_files(entry: dict[str, Any]) -> dict[str, Any]:
     return {"terms": terms} | rest | {"source": source, "target": target}
 
 
-def with_languages(entry: Any, source: Any, target: Any) -> Any:
-    """Tell each corpus that is found by its languages which they are, unless it says so itself."""
+def with_languages(entry: Any, source: Any, target: Any, only: str | None = None) -> Any:
+    """Tell a corpus and its parts which languages the suite wants of it, unless it says so itself.
+
+    only: the one language whose side will be read. A catalog entry that has it may have any other beside it.
+    """
     if isinstance(entry, list):
-        return [with_languages(part, source, target) for part in entry]
-    if not isinstance(entry, dict):
+        return [with_languages(part, source, target, only) for part in entry]
+    if not isinstance(entry, dict) or not isinstance(source, str) or not isinstance(target, str):
         return entry
-    inner = {key: with_languages(entry[key], source, target) for key in entry.keys() & {"parts", "valid"}}
-    return ({"languages": [source, target]} if entry.keys() & {"opus", "dataset"} else {}) | entry | inner
+    languages = [source, target]
+    own = catalog().get(str(entry.get("corpus")), {}).get("languages", ())
+    if "opus" in entry:
+        languages = [two_letter(code).replace("-", "_") for code in languages]
+    elif only and (spelt := spelling_among(only, own)):
+        languages = [spelt, *(code for code in own if code != spelt)]
+        languages = languages if only == source else languages[::-1]
+    inner = {"valid": with_languages(entry["valid"], source, target)} if "valid" in entry else {}
+    if "parts" in entry:
+        passed = (*_two_codes(entry), None) if "languages" in entry else (source, target, only)
+        inner["parts"] = with_languages(entry["parts"], *passed)
+    return {"languages": languages} | entry | inner
+
+
+def _two_codes(entry: dict[str, Any]) -> tuple[str, str]:
+    languages = entry.get("languages")
+    if not isinstance(languages, list | tuple) or len(languages) != 2:
+        raise ValueError('`languages` are two codes, such as ["de", "en"]')
+    return str(languages[0]), str(languages[1])
+
+
+def _from_catalog(entry: dict[str, Any]) -> dict[str, Any]:
+    """The catalog's files, in the direction that the entry's `languages` ask for."""
+    if (name := str(entry["corpus"])) not in catalog():
+        raise ValueError(unknown("corpus", name, catalog()))
+    if entry.keys() & {"source", "target", "parts"}:
+        raise ValueError("`corpus` names the files, so it takes no `source`, `target` or `parts`")
+    known = catalog()[name]
+    own, asked = known["languages"], _two_codes(known | entry)
+    if all(map(same_language, asked, own)):
+        return known | entry
+    if all(map(same_language, asked, reversed(own))):
+        return _turned(known) | entry
+    raise ValueError(
+        f"{name} holds {own[0]} and {own[1]}, but {asked[0]} and {asked[1]} are asked of it. Choose another corpus "
+        f'or, if those are your names for its languages, add `languages = ["{own[0]}", "{own[1]}"]`, source first'
+    )
+
+
+def _turned(entry: dict[str, Any]) -> dict[str, Any]:
+    if "parts" in entry:
+        return entry | {"parts": [_turned(part) for part in entry["parts"]]}
+    return entry | {"source": entry["target"], "target": entry["source"]}
 
 
 class File(Typed):
-    """A local file or a download. member, password: for a zip archive."""
+    """A local file or a download. member, password: for an archive."""
 
     path: Path | None = None
     url: Annotated[str, StringConstraints(pattern=r"^https?://[^\s\[\]]+$")] | None = None
@@ -153,11 +199,7 @@ class Corpus(Typed):
         if not isinstance(value, dict):
             return value
         if "corpus" in value:
-            if (name := str(value["corpus"])) not in catalog():
-                raise ValueError(unknown("corpus", name, catalog()))
-            if catalog()[name].keys() & value.keys() & {"source", "target", "parts"}:
-                raise ValueError("`corpus` names the files, so it takes no `source`, `target` or `parts`")
-            value = catalog()[name] | value
+            value = _from_catalog(value)
         if "opus" in value:
             value = _opus_files(value)
         if value.keys() & {"table", "dataset"} and {"source", "target"} <= value.keys():
@@ -170,8 +212,9 @@ class Corpus(Typed):
     @model_validator(mode="after")
     def _one_form(self) -> Self:
         forms = [self.source or self.target, self.table, self.dataset, self.invented, self.parts]
-        halves = bool(self.source) != bool(self.target) or (not self.dataset and bool(self.table) != bool(self.columns))
-        if sum(form is not None for form in forms) != 1 or halves:
+        halves = bool(self.source) != bool(self.target) or bool(self.table and not (self.columns or self.languages))
+        stray = self.columns and not (self.table or self.dataset)
+        if sum(form is not None for form in forms) != 1 or halves or stray:
             raise ValueError(
                 "give `source` and `target` files, a `table` with `source` and `target` columns, "
                 "a `corpus` by name, `opus`, `dataset`, `invented` or `parts`"
@@ -186,6 +229,27 @@ class Corpus(Typed):
         if (self.lines or 0) * self.weight > MAX_PAIRS:
             raise ValueError(f"`lines` times `weight` is past the limit of {MAX_PAIRS:,} pairs")
         return self
+
+    @model_validator(mode="after")
+    def _not_crossed(self) -> Self:
+        names, asked = self.side_names, self.languages
+        if not names or not asked or names == asked or same_language(*asked):
+            return self
+        if all(map(same_language, names, reversed(asked))):
+            raise ValueError(
+                f"the suite translates {asked[0]} to {asked[1]}, but `source` is named for {names[0]} "
+                f"and `target` for {names[1]}. Swap them"
+            )
+        return self
+
+    @property
+    def side_names(self) -> tuple[str, ...] | None:
+        """What the user's own corpus calls its sides, often a language's code: its columns, or its files' endings."""
+        if self.columns:
+            return tuple(map(str, self.columns))
+        if self.source and self.target and not (self.corpus or self.opus):
+            return tuple(Path(_PACKING.sub("", file.full_name)).suffix[1:] for file in (self.source, self.target))
+        return None
 
     def walk(self) -> Iterator["Corpus"]:
         """This corpus and all its parts."""

@@ -15,7 +15,7 @@ from covocab.model.batches import by_length
 from covocab.model.device import autocast
 from covocab.records.common import Precision
 from covocab.transfer.models import model_folder
-from covocab.transfer.reading import Sentence
+from covocab.transfer.sentences import Sentence
 from covocab.transfer.suite import Encoder
 
 MAX_WINDOW = 512

@@ -1,127 +1,136 @@
-"""Labelled sentences from tables, CoNLL-U, IOB2 and Hugging Face data sets."""
+"""Labelled sentences from tables, CoNLL files and Hugging Face data sets."""
 
 import ast
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import groupby
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from itertools import chain, islice
+from typing import Any
 
-from covocab.base.errors import InputError, unknown
-from covocab.base.tables import read_table
+from covocab.base.errors import InputError
+from covocab.base.files import format_of
+from covocab.base.tables import JSON_SUFFIXES, TABLE_SUFFIXES, has_header, read_table, unknown_column
 from covocab.corpora.datasets import open_dataset
 from covocab.corpora.download import file_lines
 from covocab.corpora.spec import File
+from covocab.transfer.conll import CONLL_SUFFIXES, looks_like_conll, read_conll
+from covocab.transfer.sentences import MAX_SENTENCES, Sentence, checked
 from covocab.transfer.suite import SPLITS, Data, Task
 
-_ENTITY_TAG = re.compile(r"O|[BI]-\S+")
-# A line that starts with # is a comment, unless the # is a word: then a tab follows it, or a tag ends the line.
-_NO_WORD = re.compile(rf"-DOCSTART-|# [\w. ]+ = |#(?!\S*\t|.* ({_ENTITY_TAG.pattern})\s*$)")
-
-
-class Sentence(NamedTuple):
-    """units: what gets a label each: the words, or the whole text as one."""
-
-    id: str | None
-    units: list[str]
-    labels: list[str]
+_HEAD = 300
+_ITEM = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|-?\d++(?:\.\d*+)?|None|nan|\.\.\."""
+_SCALAR = rf"(?:np\.\w+\()?({_ITEM})\)?"
+_LIST = re.compile(rf"\[\s*+(?:{_SCALAR}(?:,\s*+|\s++|(?=\])))*+\]")
+"""As Python, JSON or NumPy writes one. NumPy, and so `Dataset.to_csv()`, puts no commas between the items."""
 
 
 def read_file(file: File, task: Task) -> Iterator[Sentence]:
+    for number, sentence in _numbered(file, task, task):
+        yield checked(sentence, task.type, f"{file.full_name}, line {number:,}")
+
+
+def read_unlabelled(file: File, task: Task) -> Iterator[Sentence]:
+    """The words and ids of a file that need not have the task's labels, such as a treebank."""
+    any_column = task.model_copy(update={"type": "tagging", "text": "text", "label": 1})
+    return (sentence for _, sentence in _numbered(file, task.model_copy(update={"type": "tagging"}), any_column))
+
+
+def _numbered(file: File, for_table: Task, for_conll: Task) -> Iterator[tuple[int, Sentence]]:
+    """Each sentence that is not empty, with its line."""
     lines, name = file_lines(file), file.full_name
-    suffixes = {suffix.lower() for suffix in Path(name).suffixes}
-    if suffixes & {".conllu", ".iob2", ".iob", ".bio", ".conll"}:
-        if task.type == "classification":
-            raise InputError(f"{name} has a label for each word, and classification needs a table.")
-        read = _conllu if ".conllu" in suffixes else _iob2
-        found = ((block[0][0], read(name, block)) for block in _blocks(lines))
+    head = list(islice(lines, _HEAD))
+    if not _is_conll(name, head, for_table):
+        found = _from_table(chain(head, lines), name, for_table)
+    elif for_table.type == "classification":
+        raise InputError(f"{name} has a label for each word, and classification needs a table.")
     else:
-        columns = [task.text, task.label, *filter(None, [task.id])]
-        rows = read_table(lines, name, columns, quoted=task.quoted, lists=task.type != "classification")
-        found = ((number, _from_row(cells, task)) for number, cells in rows)
-    for number, sentence in found:
-        if sentence.units or sentence.labels:
-            yield _checked(sentence, task, f"{name}, line {number:,}")
+        found = read_conll(chain(head, lines), name, for_conll)
+    return ((number, sentence) for number, sentence in found if sentence.units or sentence.labels)
+
+
+def _is_conll(name: str, head: list[str], task: Task) -> bool:
+    """CoNLL files also go by names such as `eng.train`, `train.txt` and `train-de.tsv`."""
+    suffix = format_of(name, (*CONLL_SUFFIXES, *TABLE_SUFFIXES))
+    if suffix in CONLL_SUFFIXES or suffix in (".csv", *JSON_SUFFIXES) or task.type == "classification":
+        return suffix in CONLL_SUFFIXES
+    return not has_header(head, [str(task.text), str(task.label)]) and looks_like_conll(head)
+
+
+def _columns(task: Task) -> list[str | int]:
+    return [task.text, task.label, *filter(None, [task.id])]
+
+
+def _from_table(lines: Iterator[str], name: str, task: Task) -> Iterator[tuple[int, Sentence]]:
+    by_word = task.type != "classification"
+    rows = read_table(lines, name, _columns(task), quoted=task.quoted, lists=by_word)
+    # Some faults of a table, such as its quoting, show only at its end, and they explain those of its sentences.
+    within_limit = list(islice(rows, MAX_SENTENCES + 1))
+    longest = 0
+    for row in within_limit:
+        sentence = _from_row(row.cells, task, f"{name}, line {row.line:,}")
+        longest = max(longest, len(sentence.units))
+        yield row.line, sentence
+    if by_word and len(within_limit) > 2 and longest == 1:
+        raise InputError(
+            f"{name}: every row has one word, but a table needs a sentence a row. For a word a line, "
+            "put a blank line after each sentence, tabs between the columns, and end the file's name in .conll."
+        )
 
 
 def read_dataset(data: Data, task: Task) -> Iterator[tuple[str, Sentence]]:
-    """Each sentence with its split. Labels that the data set stores as numbers get their names."""
+    """Each sentence with its split."""
     assert data.dataset
-    with open_dataset(data.dataset, data.config, data.revision) as splits:
+    columns = list(map(str, _columns(task)))
+    with open_dataset(data.dataset, data.config, data.revision, columns, task.quoted) as splits:
         for split, rows in splits.items():
             role = {"validation": "valid", "dev": "valid"}.get(split, split)
-            feature = (rows.features or {}).get(task.label)
-            names = getattr(getattr(feature, "feature", feature), "names", None)
             for number, row in enumerate(rows if role in SPLITS else (), 1):
-                for column in {task.text, task.label, *filter(None, [task.id])} - row.keys():
-                    raise InputError(f"{data.dataset}: {unknown('column', column, row)}")
-                if names:
-                    named = dict(enumerate(names)).get
-                    label = row[task.label]
-                    row[task.label] = list(map(named, label)) if isinstance(label, list) else named(label)
-                yield role, _checked(_from_row(row, task), task, f"{data.dataset}, {split} row {number:,}")
+                for column in _columns(task):
+                    if column not in row:
+                        raise unknown_column(data.dataset, str(column), row)
+                place = f"{data.dataset}, {split} row {number:,}"
+                yield role, checked(_from_row(row, task, place), task.type, place)
 
 
-def _from_row(cells: dict[Any, Any], task: Task) -> Sentence:
-    def units(cell: object) -> list[str]:
-        if task.type != "classification" and isinstance(cell, str):
-            # pandas saves a list as Python writes it.
-            with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-                cell = ast.literal_eval(cell) if cell.startswith("[") and cell.endswith("]") else cell
-            cell = cell.split() if isinstance(cell, str) else cell
-        return ["" if item is None else str(item).strip() for item in (cell if isinstance(cell, list) else [cell])]
-
-    def whole(text: str) -> str:
-        return re.sub(r"^(\d+)\.0$", r"\1", text)  # as pandas saves a column of integers with a gap
-
-    labels = [whole(label) for label in units(cells[task.label])]
-    return Sentence(whole(str(cells[task.id])) if task.id else None, units(cells[task.text]), labels)
+def _from_row(cells: Mapping[Any, Any], task: Task, place: str) -> Sentence:
+    text, label = cells[task.text], cells[task.label]
+    if task.type != "classification":
+        text, label = _items(text, place, are_words=True), _items(label, place, are_words=False)
+    sentence_id = _whole(*_strings(cells[task.id])[:1]) if task.id else None
+    return Sentence(sentence_id, _strings(text), list(map(_whole, _strings(label))))
 
 
-def _blocks(lines: Iterator[str]) -> Iterator[list[tuple[int, str]]]:
-    for filled, block in groupby(enumerate(lines, 1), lambda numbered: bool(numbered[1].strip())):
-        if filled:
-            yield list(block)
+def _strings(cell: object) -> list[str]:
+    return ["" if item is None else str(item).strip() for item in (cell if isinstance(cell, list) else [cell])]
 
 
-def _sentence_id(block: list[tuple[int, str]]) -> str | None:
-    return next((found[1] for _, line in block if (found := re.match(r"# *sent_id *= *(\S+)", line))), None)
+def _whole(text: str = "") -> str:
+    """pandas saves a column of integers that has a gap as 1.0, 2.0."""
+    return re.sub(r"^(\d+)\.0?$", r"\1", text)
 
 
-def _conllu(name: str, block: list[tuple[int, str]]) -> Sentence:
-    """Only a line whose id is a whole number is a word; `3-4` and `4.1` are not."""
-    words = []
-    for number, line in block:
-        if not line.startswith("#"):
-            cells = line.rstrip().split("\t")
-            if len(cells) != 10:
-                raise InputError(f"{name}, line {number:,}: {len(cells)} tab-separated columns, where CoNLL-U has 10.")
-            words += [cells] * cells[0].isdigit()
-    return Sentence(_sentence_id(block), [cells[1] for cells in words], [cells[3].strip("_") for cells in words])
+def _items(cell: object, place: str, are_words: bool) -> object:
+    """The words or the tags in a cell that holds a list as text, or has spaces between them."""
+    if not isinstance(cell, str):
+        return cell
+    # The sentences `[ 1 ]` and `[ " Yes " ]` only look like lists.
+    if not _LIST.fullmatch(cell) or (are_words and not re.match(r"""\[(\]|\S.*['"]|['"])""", cell, re.DOTALL)):
+        if not are_words and re.fullmatch(r"""\[[^]]*[,'"][^]]*\]""", cell):
+            raise InputError(f"{place}: the tags are in brackets, but are no list such as ['O', 'B-PER'].")
+        return cell.split()
+    items = re.findall(_SCALAR, cell)
+    if "..." in items:
+        raise InputError(f"{place}: NumPy cut a long list short with `...`. Export with to_json(), not to_csv().")
+    try:
+        return [_value(item) for item in items]
+    except (ValueError, SyntaxError):
+        raise InputError(f"{place}: a list holds an escape that is not a character.") from None
 
 
-def _iob2(name: str, block: list[tuple[int, str]]) -> Sentence:
-    """A word a line and its tag last; or, as in Universal NER, a number, the word and its tag first."""
-    rows = [
-        (number, line.rstrip().split("\t") if "\t" in line.strip() else line.split())
-        for number, line in block
-        if not _NO_WORD.match(line)
-    ]
-    numbered = all(len(cells) > 2 and cells[0] == str(place) for place, (_, cells) in enumerate(rows, 1))
-    for number, cells in rows:
-        if len(cells) < 2:
-            raise InputError(f"{name}, line {number:,}: expected a word and its tag.")
-    word, tag = (1, 2) if numbered else (0, -1)
-    return Sentence(_sentence_id(block), [cells[word] for _, cells in rows], [cells[tag] for _, cells in rows])
-
-
-def _checked(sentence: Sentence, task: Task, place: str) -> Sentence:
-    if len(sentence.units) != len(sentence.labels):
-        raise InputError(f"{place}: {len(sentence.units)} words but {len(sentence.labels)} labels.")
-    if not (sentence.units and all(sentence.units) and all(sentence.labels)) or sentence.id == "":
-        raise InputError(f"{place}: the sentence lacks its text, a label or its id.")
-    for label in sentence.labels if task.type == "entities" else ():
-        if not _ENTITY_TAG.fullmatch(label):
-            raise InputError(f"{place}: the tag {label[:40]!r} is not IOB2: O, B-TYPE or I-TYPE.")
-    return sentence
+def _value(item: str) -> str | None:
+    if item[0] not in "'\"":
+        return None if item in ("None", "nan") else item
+    if "\\" not in item:
+        return item[1:-1]
+    # JSON writes a character past U+FFFF as two escapes, which Python leaves apart.
+    text: str = ast.literal_eval(item.replace("\\/", "/") if "\\\\" not in item else item)
+    return text.encode("utf-16", "surrogatepass").decode("utf-16")

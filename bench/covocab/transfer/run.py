@@ -8,13 +8,13 @@ from collections.abc import Mapping, Sequence
 
 import torch
 
-from covocab.base.errors import InputError
 from covocab.base.interruption import Stop
 from covocab.model.device import choose_device, claim, describe
 from covocab.records.common import FORMAT
 from covocab.records.transfer import TransferRecord, percent
 from covocab.transfer import finetune, probe
-from covocab.transfer.cases import Grid, TransferCase
+from covocab.transfer.cases import TransferCase
+from covocab.transfer.checks import check_data
 from covocab.transfer.encoding import reader
 from covocab.transfer.features import features
 from covocab.transfer.predictors import transfer_predictors, user_predictors
@@ -27,28 +27,8 @@ def prepare(cases: Sequence[TransferCase]) -> None:
     for grid in dict.fromkeys(case.grid for case in cases):
         if grid.task_name not in checked:  # the models share a task's data
             checked.add(grid.task_name)
-            _check_data(grid)
+            check_data(grid)
         reader(grid.encoder)
-
-
-def _check_data(grid: Grid) -> None:
-    task, owners = grid.task, {}
-    for role, needed in {"train": ["train", *["valid"] * (grid.suite.mode == "finetune")], "test": ["test"]}.items():
-        for language in task.chosen(role):
-            for name in set(needed) - grid.data(language).keys():
-                raise InputError(f"task {grid.task_name}: {language} has no `{name}` sentences.")
-            for sentence in grid.data(language)[role].sentences if task.parallel else ():
-                if role == "train":
-                    owners[sentence.id] = language
-                elif sentence.id in owners:
-                    raise InputError(
-                        f"task {grid.task_name}: the sentence {sentence.id!r} is in the training set of "
-                        f"{owners[sentence.id]} and the test set of {language}. Parallel text needs one split."
-                    )
-    known = {label for language in task.chosen("train") for label in grid.data(language)["train"].labels}
-    for language in task.chosen("test"):
-        if not known & {*(labels := grid.data(language)["test"].labels)}:
-            raise InputError(f"task {grid.task_name}: no source has any label of {language}, such as {labels[0]!r}.")
 
 
 def measure(case: TransferCase, device: torch.device, known: Mapping[str, float] | None = None) -> dict[str, float]:

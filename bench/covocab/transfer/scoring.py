@@ -6,7 +6,7 @@ import numpy as np
 
 from covocab.records.metrics import in_blocks
 from covocab.records.transfer import TaskType
-from covocab.transfer.reading import Sentence
+from covocab.transfer.sentences import Sentence
 
 
 def spans(tags: Sequence[str]) -> set[tuple[int, int, str]]:

@@ -14,10 +14,11 @@ from covocab.base.errors import InputError
 from covocab.base.storage import digest, sha256
 from covocab.corpora.datasets import origin
 from covocab.corpora.download import file_identity
-from covocab.transfer.reading import Sentence, read_dataset, read_file
+from covocab.transfer.reading import read_dataset, read_file, read_unlabelled
+from covocab.transfer.sentences import MAX_SENTENCES, Sentence
 from covocab.transfer.suite import SPLITS, Data, Task
 
-MAX_SENTENCES, MAX_LABELS = 200_000, 1000
+MAX_LABELS = 1000
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Split:
 
 def load_splits(task: Task, language: str) -> dict[str, Split]:
     """The splits that are not empty."""
-    data = task.languages[language]
+    data, task = task.languages[language], task.for_language(language)
     settings = task.model_dump(include={"type", "document", "text", "label", "id", "quoted"})
     files = [(role, *file_identity(file)) for role, file in data if file in data.files()]
     key = settings, files, data.dataset and origin(data.dataset, data.revision), data.config
@@ -73,9 +74,7 @@ def _read(task: Task, data: Data) -> dict[str, list[Sentence]]:
     if len({label for sentence in sentences for label in sentence.labels}) > MAX_LABELS:
         raise InputError(f"{name}: past the limit of {MAX_LABELS:,} labels. Is `label` the right column?")
     if data.ids_from:
-        sentences = _with_ids(
-            sentences, list(read_file(data.ids_from, task.model_copy(update={"type": "tagging"}))), name
-        )
+        sentences = _with_ids(sentences, list(read_unlabelled(data.ids_from, task)), name)
     if len({sentence.id is None for sentence in sentences}) > 1:
         raise InputError(f"{name}: some sentences have an id and some have none.")
     splits: dict[str, list[Sentence]] = {}

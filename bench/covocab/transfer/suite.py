@@ -17,6 +17,9 @@ from covocab.records.transfer import Mode, TaskType
 
 SPLITS = ("train", "valid", "test")
 
+Column = Annotated[int, Field(ge=1, strict=True)] | str
+"""A name, or a number from 1."""
+
 
 @cache
 def catalog() -> dict[str, dict[str, Any]]:
@@ -46,7 +49,10 @@ class Encoder(Typed):
 
 
 class Data(Typed):
-    """One language's labelled text: its three splits, one file to split by id, or a Hugging Face data set."""
+    """One language's labelled text: its three splits, one file to split by id, or a Hugging Face data set.
+
+    text, label: its columns, where they are not the task's.
+    """
 
     train: File | None = None
     valid: File | None = None
@@ -56,6 +62,8 @@ class Data(Typed):
     revision: str | None = None
     dataset: str | None = None
     config: str | None = None
+    text: Column | None = None
+    label: Column | None = None
 
     @classmethod
     def expand(cls, value: Any) -> Any:
@@ -84,9 +92,9 @@ class Task(Typed):
     terms: str | None = None
     parallel: bool = False
     document: Count | None = None
-    text: str = "text"
-    label: str = "label"
-    id: str | None = None
+    text: Column = "text"
+    label: Column = "label"
+    id: Column | None = None
     quoted: bool | None = None
     languages: Annotated[dict[Name, Data], Field(min_length=1, max_length=300)]
     sources: tuple[Name, ...] | None = None
@@ -121,6 +129,16 @@ class Task(Typed):
             if not (languages and canonical(code) in languages and languages[canonical(code)].has(split)):
                 raise ValueError(f"no language {code!r} with a `{split}` set, among {', '.join(languages or ())}")
         return tuple(dict.fromkeys(map(canonical, codes)))
+
+    @model_validator(mode="after")
+    def _columns_differ(self) -> Self:
+        if any(own.text == own.label for own in map(self.for_language, self.languages)):
+            raise ValueError("`text` and `label` are the same column")
+        return self
+
+    def for_language(self, code: str) -> Self:
+        """The task with that language's own columns."""
+        return self.model_copy(update=self.languages[code].model_dump(include={"text", "label"}, exclude_none=True))
 
     def chosen(self, split: str) -> list[str]:
         """The sources for "train", and the targets for "test"."""

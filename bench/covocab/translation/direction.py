@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 import regex
 
@@ -35,13 +34,8 @@ def _refusal(code: str, target: str, evidence: str) -> str:
 def _labels(corpus: Corpus) -> Iterator[tuple[str, str]]:
     """The names of its columns, the codes that it is asked for in, and the endings of its files."""
     for part in corpus.walk():
-        if part.columns or (part.languages and not part.corpus):
-            first, second = part.columns or part.languages or ("", "")
-            yield str(first), str(second)
-        elif part.source and part.target and not part.corpus:
-            names = (regex.sub(r"\.(gz|xz|bz2|zip|txt)\b", "", file.full_name) for file in (part.source, part.target))
-            first, second = (Path(name).suffix[1:] for name in names)
-            yield first, second
+        if not part.corpus and (labels := part.side_names or part.languages):
+            yield labels[0], labels[1]
 
 
 def check_text(code: str, own: Selection, auxiliary: Selection, source: str, target: str) -> None:

@@ -95,7 +95,10 @@ class Suite(Typed):
                 value[key] = with_languages(entry, source, target)
             elif key in ("auxiliary", "tokenizer_text") and isinstance(entry, dict):
                 value[key] = {
-                    code: with_languages(own, source if code == target else code, target) for code, own in entry.items()
+                    code: with_languages(
+                        own, source if code == target else code, target, only=code if key == "tokenizer_text" else None
+                    )
+                    for code, own in entry.items()
                 }
         return value
 

@@ -1,8 +1,8 @@
 """Read a user's table of scores and predictors."""
 
-import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -11,19 +11,22 @@ import numpy as np
 
 from covocab.base.errors import InputError
 from covocab.base.files import read_lines
+from covocab.base.languages import canonical
 from covocab.base.ragged import Floats
-from covocab.base.tables import Row, read_table
+from covocab.base.tables import TableRow, read_table
 from covocab_leaderboard.correlation.measurements import Measurements
+from covocab_leaderboard.correlation.numbers import read_numbers
 from covocab_leaderboard.grouping import group
 
 MAX_ROWS, MAX_LANGUAGES, MAX_COLUMNS = 200_000, 300, 40
 NEVER_POOLED = ("model", "task", "tokenizer")
+_SIDES = ("source", "target")
 _REPEATS = ("seed", "run")
-_MISSING = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"}
-_TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0"}
-_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
-_SWAP = str.maketrans(".,", ",.")
+_SUMMARY = re.compile(
+    r"((grand|sub|macro|micro|row|column)[ -]?)?"
+    r"(totale?s?|sum|summe|gesamt|average|avg|mean|median|mittelwert|moyenne|overall|all|std|stdev)( \(.*\))?[.:]?",
+    re.IGNORECASE,
+)
 
 
 def read_measurements(
@@ -41,10 +44,11 @@ def read_measurements(
     rows = list(islice(read_table(read_lines(path, limit=10**6), str(path), [*columns, *by], optional), MAX_ROWS + 1))
     if not 0 < len(rows) <= MAX_ROWS:
         raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows." if rows else f"{path} has no rows.")
-    values = _numbers(path, rows, columns)
-    present = {key for _, cells in rows for key in cells}
+    values = read_numbers(path, rows, columns)
+    _check_no_summary(path, rows, values)
+    present = {key for row in rows for key in row.cells}
     splitting = [name for name in (*by, *NEVER_POOLED) if name in present and (name in by or name in optional)]
-    groups = group(range(len(rows)), lambda i: ", ".join(rows[i][1].get(name, "") for name in splitting))
+    groups = group(range(len(rows)), lambda i: ", ".join(rows[i].cells.get(name, "") for name in splitting))
     if not {"source", "target"} <= present & set(optional):
         if centre or present & set(_REPEATS) & set(optional):
             raise InputError(
@@ -53,26 +57,59 @@ def read_measurements(
             )
         return [Measurements(name, dict(zip(columns, values[own].T, strict=True))) for name, own in groups.items()]
     average = average or bool(present & set(_REPEATS))
+    rows = _with_one_spelling(path, rows)
     sets = [_by_pair(path, name, [rows[i] for i in own], values[own], columns, average) for name, own in groups.items()]
     return [_centred(path, sets)] if centre else sets
 
 
+def _check_no_summary(path: Path, rows: Sequence[TableRow], values: Floats) -> None:
+    """Refuse a row that sums up others. It is known by its label, in any column, or by its values."""
+    labels = Counter((place, str(cell).strip()) for row in rows for place, cell in enumerate(row.whole))
+    suspects = {label for label in labels if _SUMMARY.fullmatch(label[1])}
+    for row in rows if suspects else ():
+        for place, text in suspects.intersection(enumerate(str(cell).strip() for cell in row.whole)):
+            # In a column such as `pooling`, many rows have "mean", and it is a value like any other.
+            if labels[place, text] == 1 or "total" in text.lower() or text in map(row.cells.get, _SIDES):
+                raise InputError(
+                    f"{path}, line {row.line}: the row {text[:40]!r} seems to sum up others. "
+                    "Delete it or, if it is a measurement, rename it."
+                )
+    last, above = values[-1], values[:-1]
+    filled = np.isfinite(last) & (last != 0)
+    if len(above) > 3 and filled.sum() > 1 and np.allclose(np.nansum(above, 0)[filled], last[filled], 1e-3, 0):
+        raise InputError(
+            f"{path}, line {rows[-1].line}: the last row is the sum of those above. "
+            "Delete it or, if it is a measurement, move it up."
+        )
+
+
+def _with_one_spelling(path: Path, rows: Sequence[TableRow]) -> list[TableRow]:
+    """Each language under the shortest of the spellings that the table has for it."""
+    for row in rows:
+        if not all(map(row.cells.get, _SIDES)):
+            raise InputError(f"{path}, line {row.line}: the source or the target is empty. Is it a total or a note?")
+    written = {row.cells[side] for row in rows for side in _SIDES}
+    tidy = {cell: unicodedata.normalize("NFKC", cell).casefold().rstrip(".") for cell in written}
+    shortest: dict[str, str] = {}
+    for code in sorted(set(tidy.values()), key=lambda code: (len(code), code)):
+        shortest.setdefault(canonical(code), code)
+        if len(shortest) > MAX_LANGUAGES:
+            raise InputError(f"{path} has more than the limit of {MAX_LANGUAGES} languages.")
+    spelt = {cell: shortest[canonical(code)] for cell, code in tidy.items()}
+    return [row._replace(cells=row.cells | {side: spelt[row.cells[side]] for side in _SIDES}) for row in rows]
+
+
 def _by_pair(
-    path: Path, name: str, rows: Sequence[Row], values: Floats, columns: Sequence[str], average: bool
+    path: Path, name: str, rows: Sequence[TableRow], values: Floats, columns: Sequence[str], average: bool
 ) -> Measurements:
-    for line, cells in rows:
-        if not (cells.get("source") and cells.get("target")):
-            raise InputError(f"{path}, line {line}: the source or the target is empty. Is it a total or a note?")
-    pairs = group(range(len(rows)), lambda i: (_language(rows[i][1]["source"]), _language(rows[i][1]["target"])))
-    if len({language for pair in pairs for language in pair}) > MAX_LANGUAGES:
-        raise InputError(f"{path} has more than the limit of {MAX_LANGUAGES} languages.")
+    pairs = group(range(len(rows)), lambda i: (rows[i].cells["source"], rows[i].cells["target"]))
     kept = {pair: own for pair, own in sorted(pairs.items()) if pair[0] != pair[1]}
     means = values[[own[0] for own in kept.values()]]
     for place, (pair, own) in enumerate(kept.items()):
         if len(own) > 1:
             if not average and len({values[i].tobytes() for i in own}) > 1:
                 raise InputError(
-                    f"{path}, lines {rows[own[0]][0]} and {rows[own[-1]][0]}: the pair {pair[0]} to {pair[1]} "
+                    f"{path}, lines {rows[own[0]].line} and {rows[own[-1]].line}: the pair {pair[0]} to {pair[1]} "
                     "is repeated with other values. If the rows are seeds, pass --average; "
                     "if they are models or tasks, --by COLUMN."
                 )
@@ -82,10 +119,6 @@ def _by_pair(
     return Measurements(
         name, dict(zip(columns, means.T, strict=True)), [s for s, _ in kept], [t for _, t in kept], notes
     )
-
-
-def _language(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).casefold().rstrip(".")
 
 
 def _mean(rows: Floats) -> Floats:
@@ -109,48 +142,3 @@ def _centred(path: Path, sets: Sequence[Measurements]) -> Measurements:
         f"Each pair's mean over {len(sets)} sets is subtracted: this asks which set suits a pair, not what transfers."
     )
     return Measurements("centred", columns, [s for s, _ in pairs], [t for _, t in pairs], [note])
-
-
-def _numbers(path: Path, rows: Sequence[Row], columns: Sequence[str]) -> Floats:
-    """(rows, columns). The whole table decides whether a comma is the decimal mark."""
-    cells = [(line, column, _tidy(row[column])) for line, row in rows for column in columns]
-    readings = [(_read(text), _read(text.translate(_SWAP))) for _, _, text in cells]
-
-    def first(wanted: tuple[bool, bool]) -> tuple[int, str, str] | None:
-        found = (
-            cell
-            for cell, both in zip(cells, readings, strict=True)
-            if (both[0] is not None, both[1] is not None) == wanted
-        )
-        return next(found, None)
-
-    if bad := first((False, False)):
-        raise InputError(f"{path}, line {bad[0]}: {bad[2][:40]!r} in column {bad[1]!r} is not a finite number.")
-    point, comma = first((True, False)), first((False, True))
-    if point and comma:
-        raise InputError(
-            f"{path}: line {point[0]} has a decimal point ({point[2]}) "
-            f"and line {comma[0]} a decimal comma ({comma[2]})."
-        )
-    if not point and not comma and (unsure := next((cell for cell in cells if "," in cell[2]), None)):
-        raise InputError(
-            f"{path}, line {unsure[0]}: the comma in {unsure[2]!r} may mark decimals or thousands. "
-            "Write the numbers with a decimal point and no thousands mark."
-        )
-    return np.array([both[bool(comma)] for both in readings], dtype=float).reshape(len(rows), len(columns))
-
-
-def _tidy(cell: str) -> str:
-    text = re.sub(r"(?<=\d)[\s'’](?=\d{3}\b|%)", "", cell.casefold().replace("−", "-"))
-    return _TRUTH.get(text, text)
-
-
-def _read(text: str) -> float | None:
-    """The value with a decimal point; NaN where it is missing, and None where it cannot be read that way."""
-    if text in _MISSING:
-        return math.nan
-    digits = text.removesuffix("%")
-    if not (_PLAIN.fullmatch(digits) or _GROUPED.fullmatch(digits)):
-        return None
-    value = float(digits.replace(",", ""))
-    return (value / 100 if digits != text else value) if math.isfinite(value) else None
