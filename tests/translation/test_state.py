@@ -1,16 +1,17 @@
 """Nothing stale or damaged gives a result, and nothing private leaves the results folder."""
 
+import json
 from pathlib import Path
 
 import pytest
 
 from covocab.base.cache import cached
 from covocab.base.errors import CaseError
-from covocab.records.store import read_records
+from covocab.records.store import read_records, write_records
 from covocab.runner.run import Run
 from covocab.translation.cases import load_cases
 from covocab.translation.encoded import encode
-from support import run_here, write_suite
+from support import ROOT, run_here, write_suite
 
 ONE = {"seeds": "[1]", "regimes": '["joint"]', "updates": "2"}
 TOKENIZER = """
@@ -112,3 +113,13 @@ def test_tokens_of_a_users_own_text_are_recorded_only_with_leave(leave):
     corpora["auxiliary"] = '{ sv = { invented = { domain = "talk" }, lines = 200 } }'
     (record,) = run_here(write_suite(**ONE, **corpora)).values()
     assert record.vocabulary.overlap.tokens > 30 and len(record.vocabulary.overlap.commonest) == (30 if leave else 0)
+
+
+def test_publishing_an_earlier_record_keeps_only_public_tokens(cli):
+    public = next(r for r in read_records(ROOT / "tests/data/format-1-low-resource.jsonl") if r.auxiliary)
+    unnamed = {role: facts.model_copy(update={"names": []}) for role, facts in public.corpora.items()}
+    write_records(Path("old.jsonl"), [public, public.model_copy(update={"suite": "own", "corpora": unnamed})])
+    cli("publish", "old.jsonl")
+    stored = {path.stem: json.loads(path.read_text()) for path in Path("leaderboard/records").glob("*.jsonl")}
+    tokens = {suite: len(record["vocabulary"]["overlap"]["commonest"]) for suite, record in stored.items()}
+    assert tokens == {"low-resource": 30, "own": 0}
