@@ -7,7 +7,8 @@ import pytest
 from hypothesis import settings
 
 from covocab.cli import main
-from support import Server, run_here, write_suite
+from servers import Hub, Server
+from support import run_here, write_suite
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -59,6 +60,29 @@ def cli(capfd, monkeypatch):
 @pytest.fixture
 def server(tmp_path):
     with Server(tmp_path / "served") as running:
+        yield running
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The seconds that this process meant to sleep, and did not."""
+    asked = []
+    monkeypatch.setattr("time.sleep", asked.append)
+    return asked
+
+
+@pytest.fixture
+def hub(tmp_path, own_cache, monkeypatch):
+    """Stands in for the Hugging Face hub, in this process."""
+    from huggingface_hub import constants
+
+    with Hub(tmp_path / "hub") as running:
+        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, running.address)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "ENDPOINT", running.address)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub-cache"))
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
         yield running
 
 

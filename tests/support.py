@@ -1,9 +1,6 @@
-"""Toy suites, made-up records and a local server for the tests."""
+"""Toy suites and made-up records for the tests."""
 
-import functools
 import sys
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -158,38 +155,3 @@ def with_target(record, text):
 def made_up_pair(gain=0.1, seeds=(1, 2, 3), bpc=2.0, **fields):
     regimes = {"joint": bpc - gain, "disjoint": bpc}
     return [made_up(regime, seed, value, **fields) for regime, value in regimes.items() for seed in seeds]
-
-
-class Server:
-    """Serves a folder on loopback. `faults` says what happens to the next requests: "cut" or an HTTP status."""
-
-    def __init__(self, folder):
-        self.folder, self.requests, self.faults = folder, [], []
-        folder.mkdir(exist_ok=True)
-        server = self
-
-        class Handler(SimpleHTTPRequestHandler):
-            def do_GET(self):
-                server.requests.append(self.path)
-                self.fault = server.faults.pop(0) if server.faults else None
-                if isinstance(self.fault, int):
-                    self.send_error(self.fault)
-                else:
-                    super().do_GET()
-
-            def copyfile(self, source, outputfile):
-                super().copyfile(source, outputfile) if self.fault is None else outputfile.write(source.read(10))
-
-            def log_message(self, *arguments):
-                pass
-
-        self.http = ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=folder))
-        self.address = f"http://127.0.0.1:{self.http.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self.http.serve_forever, args=[0.02], daemon=True).start()
-        return self
-
-    def __exit__(self, *error):
-        self.http.shutdown()
-        self.http.server_close()

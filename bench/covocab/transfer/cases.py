@@ -12,6 +12,7 @@ from covocab.base.schema import load_toml
 from covocab.base.storage import digest
 from covocab.base.suites import MAX_CASES
 from covocab.corpora.datasets import origin
+from covocab.corpora.hub import commit_of
 from covocab.records.common import PROTOCOL
 from covocab.records.transfer import LanguageData, TransferDefinition, TransferSetting
 from covocab.transfer.splits import Split, load_splits
@@ -46,11 +47,16 @@ class Grid:
         return self.suite.tasks[self.task_name]
 
     @cached_property
+    def commit(self) -> str | None:
+        """That of an encoder on the hub."""
+        return self.encoder.name and commit_of(self.encoder.name, self.encoder.revision)
+
+    @cached_property
     def setting(self) -> TransferSetting:
         encoder = self.encoder
         return TransferSetting(
             protocol=PROTOCOL,
-            model=digest(origin(encoder.name or str(encoder.folder), encoder.revision)),
+            model=digest(origin(encoder.name or str(encoder.folder), self.commit)),
             layer=encoder.layer,
             type=self.task.type,
             parallel=self.task.parallel,
@@ -104,7 +110,7 @@ class TransferCase:
 
     def labels(self) -> dict[str, object]:
         grid = self.grid
-        hub = grid.encoder.name and f"{grid.encoder.name}@{grid.encoder.revision}"
+        hub = grid.encoder.name and f"{grid.encoder.name}@{grid.commit}"
         return {"suite": grid.suite_name, "model": grid.model_name, "task": grid.task_name, "hub": hub}
 
 

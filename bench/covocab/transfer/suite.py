@@ -9,7 +9,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from covocab.base.errors import unknown
 from covocab.base.languages import canonical
-from covocab.base.schema import Commit, Count, HubName, Name, Positive, Typed
+from covocab.base.schema import Count, HubName, Name, Positive, Typed
 from covocab.base.suites import Seeds
 from covocab.corpora.spec import File, located, pinned_or_local
 from covocab.records.common import Precision
@@ -30,7 +30,7 @@ class Encoder(Typed):
     """A model on the hub, or in a folder. layer: the one that is probed and compared; 0 is the embeddings."""
 
     name: HubName | None = None
-    revision: Commit | None = None
+    revision: Annotated[str, Field(min_length=1)] | None = None
     folder: Path | None = None
     layer: Annotated[int, Field(ge=0, le=1000)] | None = None
 
@@ -43,8 +43,8 @@ class Encoder(Typed):
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
-        if bool(self.name) == bool(self.folder) or bool(self.name) != bool(self.revision):
-            raise ValueError("give a `folder`, or a `name` with its `revision`, which is a commit's 40 digits")
+        if bool(self.name) == bool(self.folder) or (self.folder and self.revision):
+            raise ValueError("give a `folder`, or a `name` on the hub and perhaps its `revision`")
         return self
 
 
