@@ -7,12 +7,30 @@ from pathlib import Path
 import nox
 
 nox.options.sessions = ["lint", "tests"]
-nox.options.default_venv_backend = "venv"
-nox.options.reuse_existing_virtualenvs = True
+nox.options.default_venv_backend = "none"  # nox would give each session its own, with several GB of PyTorch
+
+ENVIRONMENT = Path(f".nox/py{sys.version_info.major}.{sys.version_info.minor}").absolute()
+PROGRAMS = "Scripts" if os.name == "nt" else "bin"
+
+
+def python(session: nox.Session, *arguments: str, env: dict[str, str] | None = None) -> None:
+    session.run(str(ENVIRONMENT / PROGRAMS / f"python{'.exe' * (os.name == 'nt')}"), *arguments, env=env)
 
 
 def install(session: nox.Session, extras: str = "") -> None:
-    session.install("--constraint", "constraints.txt", "--editable", f".[{extras}]" if extras else ".")
+    """Into the one environment of all sessions. pip, and so the network, is needed only when a requirement changes."""
+    note = ENVIRONMENT / f"installed-{extras or 'core'}"
+    wanted = b"".join(
+        [os.fsencode(ENVIRONMENT), *(Path(name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))]
+    )
+    if note.exists() and note.read_bytes() == wanted:
+        return
+    session.run(sys.executable, "-m", "venv", str(ENVIRONMENT))
+    python(
+        session, "-m", "pip", "install", "--constraint=constraints.txt", "--editable", f".[{extras}]" if extras else "."
+    )
+    for written in (note, ENVIRONMENT / "installed-core"):
+        written.write_bytes(wanted)
 
 
 @nox.session
@@ -20,7 +38,7 @@ def bench(session: nox.Session) -> None:
     """Run a suite (default: quick), print its table and build the site."""
     install(session)
     named = session.posargs and not session.posargs[0].startswith("-")
-    session.run("covocab", "run", *([] if named else ["quick"]), *session.posargs, "--site")
+    python(session, "-m", "covocab", "run", *([] if named else ["quick"]), *session.posargs, "--site")
 
 
 @nox.session
@@ -28,31 +46,34 @@ def tests(session: nox.Session) -> None:
     """Run the tests."""
     install(session, "test")
     allocator = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**32)}  # tests train, as workers do
-    session.run("pytest", *(session.posargs or ["-n", "auto", "--dist", "worksteal"]), env=allocator)
+    encoding = {"PYTHONUTF8": "1"} if os.name == "nt" else {}  # the tests write their files without naming one
+    python(
+        session, "-m", "pytest", *(session.posargs or ["-n", "auto", "--dist", "worksteal"]), env=allocator | encoding
+    )
 
 
 @nox.session
 def lint(session: nox.Session) -> None:
     """Check style and types, and the published records."""
     install(session, "lint")
-    session.run("ruff", "check")
-    session.run("ruff", "format", "--check")
-    session.run("mypy")
-    session.run("covocab", "check", "leaderboard/records")
+    python(session, "-m", "ruff", "check")
+    python(session, "-m", "ruff", "format", "--check")
+    python(session, "-m", "mypy")
+    python(session, "-m", "covocab", "check", "leaderboard/records")
 
 
 @nox.session
 def site(session: nox.Session) -> None:
     """Build the manual and the leaderboard in ./site."""
     install(session)
-    session.run("covocab", "site", *session.posargs)
+    python(session, "-m", "covocab", "site", *session.posargs)
 
 
 @nox.session
 def picture(session: nox.Session) -> None:
     """Redraw the README's chart from the published records."""
     install(session)
-    session.run("python", "-m", "covocab_leaderboard.site.picture", "leaderboard/records", "docs/deltas.svg")
+    python(session, "-m", "covocab_leaderboard.site.picture", "leaderboard/records", "docs/deltas.svg")
 
 
 @nox.session
@@ -60,14 +81,14 @@ def speed(session: nox.Session) -> None:
     """Time us beside the peers, which get an environment of their own, and write results/speed.json."""
     install(session)
     peers = session.cache_dir / "peers"
-    session.run("python", "-m", "venv", str(peers))
-    pip = [str(peers / "bin" / "python"), "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt"]
-    session.run(*pip, "--requirement", "bench/speed/requirements.txt", external=True)
-    session.run(*pip, "--no-deps", "eole==0.6.4", external=True)
-    session.run("python", "-m", "speed", pip[0], *session.posargs)
+    python(session, "-m", "venv", str(peers))
+    pip = [str(peers / PROGRAMS / "python"), "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt"]
+    session.run(*pip, "--requirement", "bench/speed/requirements.txt")
+    session.run(*pip, "--no-deps", "eole==0.6.4")
+    python(session, "-m", "speed", pip[0], *session.posargs)
 
 
-@nox.session(venv_backend="none")
+@nox.session
 def gpu(session: nox.Session) -> None:
     """Check and time a GPU, offline. Uses this Python, so that the machine's own build of PyTorch is the one tried."""
     path = os.pathsep.join(str(Path(folder).absolute()) for folder in ("bench", "leaderboard"))

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from llvmlite.binding import get_host_cpu_name
-from numba.core.codegen import get_host_cpu_features
+from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
 from torch import Tensor
 
 from covocab.base.cache import cached
@@ -44,5 +43,12 @@ class Loop:
         sources = [(str(path), path.stat().st_mtime, file_hash(path)) for path in files]
         constants = [cell.cell_contents for cell in self.function.__closure__ or ()]
         name = self.function.__module__, self.function.__qualname__, repr(constants), repr(signature)
-        machine = sys.version, numba.__version__, get_host_cpu_name(), get_host_cpu_features()
+        machine = sys.version, numba.__version__, get_host_cpu_name(), _features()
         return through(cached("loops", [name, sources, machine], through))
+
+
+def _features() -> str:
+    try:
+        return str(get_host_cpu_features().flatten())
+    except RuntimeError:  # LLVM cannot list them on every system
+        return ""
