@@ -7,7 +7,7 @@ import pytest
 import torch
 from scipy.special import softmax
 
-from covocab.base.errors import CaseError
+from covocab.base.errors import CaseError, InputError
 from covocab.base.ragged import Ragged
 from covocab.records.store import read_records
 from covocab.transfer import finetune, probe
@@ -70,6 +70,28 @@ def test_every_word_of_a_long_sentence_is_read(reader):
     found = vectors_of(reader, words)
     assert len(found) == 600 > 2 * reader.window
     torch.testing.assert_close(found[-1], vectors_of(reader, words[599 // reader.window * reader.window :])[-1])
+
+
+def test_an_encoder_with_only_a_sentencepiece_model_is_read_and_one_with_no_tokenizer_is_refused():
+    import sentencepiece
+    from transformers import DebertaV2Config
+
+    DebertaV2Config(num_hidden_layers=1).save_pretrained("deberta")
+    with pytest.raises(InputError, match="deberta has no tokenizer"):
+        Reader(Encoder(folder=Path("deberta")))
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(["the mill turns"]), model_prefix="deberta/spm", vocab_size=14, minloglevel=2
+    )
+    own = Reader(Encoder(folder=Path("deberta")))
+    assert "".join(own.tokenizer.tokenize("the mill")) == "▁the▁mill"
+
+
+def test_weights_that_do_not_fit_the_model_are_not_made_up(built):
+    shutil.copytree(built / "tiny", "deeper")
+    config = json.loads(Path("deeper/config.json").read_bytes())
+    Path("deeper/config.json").write_text(json.dumps(config | {"num_hidden_layers": 3}))
+    with pytest.raises(InputError, match=r"lack encoder\.layer\.2\."):
+        Reader(Encoder(folder=Path("deeper"))).load(torch.device("cpu"), whole=True)
 
 
 def test_the_probe_finds_the_optimum_of_its_objective():
@@ -141,6 +163,10 @@ def test_fine_tuning_trains_once_for_all_targets_and_is_never_mixed_with_probes(
     choice = 'sources = ["deu_Latn"]\ntargets = ["de", "nld"]'
     records = run_here(suite('mode = "finetune"\nlearning_rate = 0.01', choice)).values()
     assert len(trainings) == 1 and [record.score > record.majority + 20 for record in records] == [True, True]
+    for answers in own_cache.glob(f"finetuned/*/{'?' * 24}"):
+        answers.write_bytes(answers.read_bytes()[:-12])
+    again = run_here("grid.toml", "again").values()
+    assert len(trainings) == 2 and [record.score for record in again] == [record.score for record in records]
     run_here(suite(choice=choice))
     assert [line for line in cli("report").out.splitlines() if line.startswith("grid:")] == [
         "grid: finetune",

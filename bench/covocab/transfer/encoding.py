@@ -55,7 +55,7 @@ class Reader:
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        self.folder, name = model_folder(encoder), encoder.name or encoder.folder
+        self.folder, self.name = model_folder(encoder), encoder.name or encoder.folder
         try:
             self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
                 self.folder, add_prefix_space=True, trust_remote_code=False, split_special_tokens=True
@@ -65,11 +65,15 @@ class Reader:
             inner = [place for place, word in enumerate(marked.word_ids()) if word is not None]
             self.before, self.after = marked.input_ids[: inner[0]], marked.input_ids[inner[-1] + 1 :]
         except Exception as error:  # `tokenizers` raises the base class
-            raise InputError(f"{name} cannot be loaded: {' '.join(str(error).split())[:300]}") from None
+            raise InputError(f"{self.name} cannot be loaded: {' '.join(str(error).split())[:300]}") from None
+        if self.tokenizer.get_vocab().keys() <= {*self.tokenizer.all_special_tokens}:  # made up, for lack of files
+            raise InputError(
+                f"{self.name} has no tokenizer. Save one beside the model, with `tokenizer.save_pretrained`."
+            )
         depth = config.num_hidden_layers
         self.layer = round(2 * depth / 3) if encoder.layer is None else encoder.layer
         if config.is_encoder_decoder or self.layer > depth:
-            raise InputError(f"{name} is not an encoder with a layer {self.layer}; it has {depth}.")
+            raise InputError(f"{self.name} is not an encoder with a layer {self.layer}; it has {depth}.")
         # RoBERTa's positions start at 2, so two are left unused whatever the model.
         positions = getattr(config, "max_position_embeddings", MAX_WINDOW + 2) - 2
         self.window = min(MAX_WINDOW, self.tokenizer.model_max_length, positions) - len(self.before + self.after)
@@ -82,7 +86,10 @@ class Reader:
         settings: dict[str, Any] = {"dtype": torch.float32, "trust_remote_code": False}
         settings |= {} if whole else {"num_hidden_layers": self.layer}
         settings |= {"attn_implementation": "eager"} if device.type == "cpu" else {}  # faster there on sentences
-        return transformers.AutoModel.from_pretrained(self.folder, **settings).to(device)
+        model, report = transformers.AutoModel.from_pretrained(self.folder, output_loading_info=True, **settings)
+        if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):  # which is unused
+            raise InputError(f"the weights of {self.name} lack {missing[0]}, which would be left random.")
+        return model.to(device)
 
     def cut(self, sentences: Sequence[Sentence]) -> Pieces:
         """A unit that the tokenizer gives no piece gets the unknown one, so that it is labelled too."""

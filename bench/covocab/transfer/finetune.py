@@ -32,12 +32,20 @@ def predict(case: TransferCase, names: list[str], labels: list[int], device: tor
     tests = {grid.data(code)["test"].fingerprint: grid.data(code)["test"] for code in grid.task.chosen("test")}
     wanted = folder / grid.data(case.target)["test"].fingerprint
     with FileLock(folder / "lock"):
-        if not wanted.exists():
+        if _answers(wanted) is None:
             tagger = _trained(case, names, labels, device, stop)
             for fingerprint, split in tests.items():
-                if not (folder / fingerprint).exists():
+                if _answers(folder / fingerprint) is None:
                     write_atomically(folder / fingerprint, json.dumps(tagger.label(tagger.reader.cut(split.sentences))))
     return list(json.loads(wanted.read_bytes()))
+
+
+def _answers(path: Path) -> object:
+    """None if they were never saved, or are damaged."""
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
 
 
 class Tagger(nn.Module):
