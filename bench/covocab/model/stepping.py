@@ -1,8 +1,9 @@
 """How a training step meets its device: eagerly on a CPU; packed, prepared ahead and compiled on a GPU."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from covocab.base.errors import first_line
 from covocab.base.ragged import Ints, Ragged
 from covocab.model import layout
 from covocab.model.device import autocast
@@ -22,6 +24,8 @@ from covocab.model.transformer import Transformer
 Loss = Callable[[Transformer, Batch, Tensor], Tensor]
 COMPILE_FROM = 5000
 """Runs of fewer updates end before compiling would pay."""
+MOST_COMPILED = 64
+"""How many shapes of model one worker compiles, such as the sizes of target vocabulary in a sweep."""
 
 
 @dataclass(frozen=True)
@@ -62,16 +66,27 @@ class Stepping:
 
     def gradients(self, model: Transformer) -> Gradients:
         """The function from a batch to the gradient of each parameter."""
-        parameters = list(model.parameters())
+        parameters, stepping = list(model.parameters()), self
 
         def plainly(batch: Batch) -> tuple[Tensor, ...]:
             with autocast(batch.weights.device, model.recipe.precision):
-                loss = self.loss(model, batch)
+                loss = stepping.loss(model, batch)
             return torch.autograd.grad(
                 loss / batch.weights.sum() if model.recipe.gradient == "mean" else loss, parameters
             )
 
-        return Replay(plainly, parameters) if self.replayed else plainly
+        def compiled_if_possible(batch: Batch) -> tuple[Tensor, ...]:
+            nonlocal stepping
+            try:
+                return plainly(batch)
+            except Exception as error:  # the compiler's have no base class, and a fault of the model's will come again
+                if stepping.backend is None or isinstance(error, torch.OutOfMemoryError):
+                    raise
+                warnings.warn(f"training without compiling, which failed: {first_line(error)}", stacklevel=1)
+            stepping = replace(self, backend=None)
+            return plainly(batch)
+
+        return Replay(compiled_if_possible, parameters) if self.replayed else compiled_if_possible
 
     def loss(self, model: Transformer, batch: Batch) -> Tensor:
         """The source embedding, whose size differs among a suite's cases, stays outside the compiled graph."""
@@ -88,6 +103,7 @@ class Stepping:
 
 @cache
 def _compiled(backend: str | Callable[..., object]) -> Loss:
+    torch._dynamo.config.recompile_limit = MOST_COMPILED
     options: dict[str, Any] = {"triton.mix_order_reduction": False}  # it slows the layer norms' backward pass
     return torch.compile(
         batch_loss, backend=backend, fullgraph=True, options=options if backend == "inductor" else None
