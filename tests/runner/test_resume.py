@@ -10,6 +10,7 @@ import pytest
 from support import COVOCAB, ROOT, outcomes, run_here, write_suite
 
 LONGER = {"seeds": "[1]", "regimes": '["joint"]', "updates": "400"}
+needs_signals = pytest.mark.skipif(os.name == "nt", reason="Windows sends no signals")
 
 
 def wait_for(condition, seconds=120):
@@ -23,6 +24,7 @@ def checkpoints():
     return list(Path("results").glob("cases/*/checkpoint.pt"))
 
 
+@needs_signals
 def test_after_each_kind_of_stop_the_run_goes_on_to_the_undisturbed_scores():
     import torch
 

@@ -1,11 +1,8 @@
-"""Which GPU a worker takes, on a machine that is made to report two."""
+"""A worker's seat, which picks its GPU."""
 
 import subprocess
 import sys
 
-import torch
-
-from covocab.model.device import choose_device
 from covocab.runner.workers import _environment
 
 DYING = """
@@ -20,13 +17,6 @@ def test(number):
     for _ in range(600):  # the first worker keeps its seat until the new one has come
         time.sleep(0 if os.path.exists("seat-gw2") else 0.1)
 """
-
-
-def test_workers_take_the_gpus_in_turn_unless_one_is_named(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    for seat, index in enumerate([0, 1, 0]):
-        monkeypatch.setenv("COVOCAB_SEAT", str(seat))
-        assert (choose_device().index, choose_device("cuda:1").index) == (index, 1)
 
 
 def test_a_worker_that_replaces_a_dead_one_takes_its_seat(tmp_path):

@@ -3,9 +3,15 @@
 import hashlib
 import json
 import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 from uuid import uuid4
+
+T = TypeVar("T")
 
 
 def bundled(name: str) -> Path:
@@ -35,6 +41,15 @@ def _remembered(path: Path, *state: int) -> str:
     return sha256(path)
 
 
+def when_free(act: Callable[[], T]) -> T:
+    """Windows refuses to replace or delete a file that another process is reading, and to read one being replaced."""
+    for pause in (0.001, 0.01, 0.1, 0.3, 1):
+        with suppress(PermissionError):
+            return act()
+        time.sleep(pause)
+    return act()
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Readers see the old file or the new one, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -44,6 +59,6 @@ def write_atomically(path: Path, content: str | bytes) -> None:
             stream.write(content.encode() if isinstance(content, str) else content)
             stream.flush()
             os.fsync(stream.fileno())
-        draft.replace(path)
+        when_free(lambda: draft.replace(path))
     finally:
         draft.unlink(missing_ok=True)

@@ -35,12 +35,18 @@ def run(
     exitfirst: Annotated[bool, Option("-x", "--exitfirst", help="Stop after the first case that fails.")] = False,
     site: Annotated[bool, Option("--site", help="Then build the site in ./site.")] = False,
     slurm: Annotated[bool, Option("--slurm", help="Submit the cases to Slurm, and return.")] = False,
-    partition: Annotated[str | None, Option(help="Slurm: the partition.")] = None,
+    partition: Annotated[str | None, Option(help="Slurm: the partition, or several with commas.")] = None,
+    prepare_partition: Annotated[
+        str | None, Option(help="Slurm: a partition that prepares the data without a GPU.")
+    ] = None,
     account: Annotated[str | None, Option(help="Slurm: the account.")] = None,
     gpus: Annotated[
         int | None, Option(min=0, max=1, help="Slurm: GPUs a job. [default: 1 if the partition has any]")
     ] = None,
-    minutes: Annotated[int, Option("--time", min=1, help="Slurm: minutes until a job saves and is requeued.")] = 240,
+    minutes: Annotated[
+        int | None,
+        Option("--time", min=1, help="Slurm: minutes until a job is requeued. [default: up to 240]"),
+    ] = None,
     memory: Annotated[str | None, Option("--mem", help="Slurm: memory a job, such as 16G.")] = None,
     parallel: Annotated[int, Option("--max-parallel", min=1, help="Slurm: the most jobs at one time.")] = 64,
 ) -> None:
@@ -50,12 +56,13 @@ def run(
 
     job = Run(suite, results, tokenizer or [], k)
     if slurm:
-        from covocab.runner.slurm import Resources, submit
+        from covocab.runner.cluster import Options
+        from covocab.runner.slurm import submit
 
-        print(submit(job, device, Resources(partition, account, gpus, minutes, memory, parallel)))
+        print(submit(job, device, Options(partition, prepare_partition, account, gpus, minutes, memory, parallel)))
         return
-    if partition or account or memory or gpus is not None:
-        raise InputError("--partition, --account, --gpus and --mem go with --slurm.")
+    if partition or prepare_partition or account or minutes or memory or gpus is not None:
+        raise InputError("--partition, --prepare-partition, --account, --gpus, --time and --mem go with --slurm.")
     job.carry_out(workers, device, exitfirst)
     records = [record for slot in job.slots if (record := slot.record())]
     show(summary(records, brief=True), Format.table)

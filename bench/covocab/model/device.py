@@ -2,7 +2,6 @@
 
 import os
 import platform
-import re
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -10,21 +9,15 @@ from typing import Any
 import torch
 
 from covocab import __version__
-from covocab.base.errors import InputError
+from covocab.model.gpus import find_gpus
 from covocab.records.common import Machine, Precision
 
 
 def choose_device(name: str = "auto") -> torch.device:
-    """A GPU where there is one. Parallel workers take the GPUs in turn."""
-    if not re.fullmatch(r"auto|cpu|cuda(:\d{1,2})?", name):
-        raise InputError(f"unknown device {name!r}; choose from auto, cpu, cuda, cuda:N")
-    gpus = torch.cuda.device_count()
-    if name == "cpu" or (name == "auto" and not gpus):
-        return torch.device("cpu")
-    index = int(name.partition(":")[2] or int(os.environ.get("COVOCAB_SEAT", 0)) % max(1, gpus))
-    if index >= gpus:
-        raise InputError(f"there is no device {name}: PyTorch {torch.__version__} sees {gpus} GPUs.")
-    return torch.device("cuda", index)
+    """A GPU where PyTorch can run on one. Parallel workers take those in turn."""
+    if usable := list(find_gpus(name).usable):
+        return torch.device("cuda", usable[int(os.environ.get("COVOCAB_SEAT", 0)) % len(usable)])
+    return torch.device("cpu")
 
 
 def autocast(device: torch.device, precision: Precision) -> torch.autocast:

@@ -1,10 +1,12 @@
 """The files that lie beside a case's record in a results folder. They are never published."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from covocab.base.storage import write_atomically
+from covocab.base.storage import when_free, write_atomically
 
 
 @dataclass(frozen=True)
@@ -46,14 +48,17 @@ class CaseFolder:
     def tidy(self) -> None:
         """Remove what only an unfinished run needs, and the half-written files of runs that were killed."""
         for path in (*self.path.glob(".*.draft"), self.log, self.checkpoint):
-            path.unlink(missing_ok=True)
+            when_free(partial(path.unlink, missing_ok=True))
 
     def report_progress(self, share: float, seconds: float) -> None:
-        write_atomically(self.path / "progress.json", json.dumps([share, seconds]))
+        with suppress(PermissionError):  # on Windows a reader may hold it open, and no case should fail for that
+            write_atomically(self.path / "progress.json", json.dumps([share, seconds]))
 
     @property
     def progress(self) -> tuple[float, float]:
         """The share of its updates that an unfinished case has made, and the seconds that they took."""
-        path = self.path / "progress.json"
-        share, seconds = json.loads(path.read_bytes()) if path.exists() else (0.0, 0.0)
+        try:
+            share, seconds = json.loads((self.path / "progress.json").read_bytes())
+        except (OSError, ValueError):  # not yet written, being replaced, or damaged; it is only ever shown
+            return 0.0, 0.0
         return share, seconds

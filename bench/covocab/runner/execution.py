@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from filelock import Timeout
 
-from covocab.base.errors import CaseError, Interrupted, first_line
+from covocab.base.errors import CaseError, InputError, Interrupted, first_line
 from covocab.base.interruption import Stop
 from covocab.base.storage import write_atomically
 from covocab.records.common import Record
@@ -45,4 +45,4 @@ def _cause(error: Exception) -> str:
     text = first_line(error)
     if isinstance(error, MemoryError) or "out of memory" in text or "allocate memory" in text:
         return "out of memory; lower `batch_tokens`, the model's size or the number of workers."
-    return text if isinstance(error, CaseError) else f"{type(error).__name__}: {text}"
+    return text if isinstance(error, CaseError | InputError) else f"{type(error).__name__}: {text}"

@@ -10,6 +10,7 @@ import pytest
 from covocab.base.collecting import collect_seldom
 from covocab.base.errors import CaseError, InputError, Interrupted
 from covocab.base.interruption import Stop
+from covocab.model.gpus import find_gpus
 from covocab.runner.execution import execute
 from covocab.runner.kinds import suite_kind
 from covocab.runner.slots import Slot
@@ -40,8 +41,12 @@ class SuiteFile(pytest.File):
             yield pytest.Function.from_parent(self, name=name, callobj=self._test(slot))
 
     def setup(self) -> None:
+        if self.config.getoption("covocab_leash"):  # the command that started this worker has done it all
+            return
         chosen = [self.slots[item.name] for item in self.session.items if item.parent is self]
         try:
+            for fault in find_gpus(self.config.getoption("covocab_device")).faults:
+                self.warn(pytest.PytestWarning(fault))
             self.failed = self.kind.prepare([slot.case for slot in chosen if slot.record() is None])
         except InputError as error:
             pytest.exit(str(error), returncode=2)

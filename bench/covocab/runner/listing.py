@@ -1,11 +1,12 @@
 """`covocab list`: where each case stands."""
 
+import os
 from collections import Counter
 from contextlib import nullcontext
 from statistics import fmean
 from typing import Any
 
-from covocab.base.cache import NotBuilt, only_cached
+from covocab.base.cache import NotBuilt, cache_folder, only_cached
 from covocab.runner.run import Run
 from covocab.runner.slots import Slot
 from covocab.runner.slurm import Job, jobs
@@ -15,7 +16,9 @@ from covocab.vocabulary.outputs import trusting_last_outputs
 def list_rows(run: Run) -> tuple[list[dict[str, Any]], str]:
     """A row for each case, and a summary. Downloads nothing, and leaves the corpora to Slurm where it has the suite."""
     submitted = jobs(run)
-    with trusting_last_outputs(), only_cached() if submitted or not run.needs.data_is_here else nullcontext():
+    read_only = cache_folder().exists() and not os.access(cache_folder(), os.W_OK)
+    builds = run.needs.data_is_here and not (submitted or read_only)
+    with trusting_last_outputs(), nullcontext() if builds else only_cached():
         rows = [_row(slot, submitted.get(slot.case.name)) for slot in run.slots]
     summary = ", ".join(f"{n:,} {status}" for status, n in Counter(row["status"] for row in rows).items()) + "."
     if not all(row["id"] for row in rows):
@@ -46,6 +49,7 @@ def _row(slot: Slot, job: Job | None) -> dict[str, Any]:
         log = job.log if job.log.exists() else job.prepare_log
         if job.state:
             status, detail = "running" if job.state == "RUNNING" else "queued", f"Slurm job {job.id}"
+            detail += f" ({job.reason})" if status == "queued" and job.reason != "None" else ""
         elif not (case_id and slot.folder.checkpoint.exists()):
             status, detail = "failed", f"Slurm job {job.id} ended with no record ({log})"
     return {"case": slot.case.name, "status": status, "id": case_id, "detail": detail}

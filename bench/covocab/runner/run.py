@@ -10,8 +10,10 @@ from covocab.base.errors import InputError, unknown
 from covocab.base.storage import write_atomically
 from covocab.base.suites import find_suite
 from covocab.corpora.needs import Needs
+from covocab.model.gpus import check_device_name
 from covocab.runner import workers
 from covocab.runner.kinds import suite_kind
+from covocab.runner.placement import place
 from covocab.runner.slots import Slot
 
 
@@ -41,8 +43,9 @@ class Run:
         for terms in dict.fromkeys(self.needs.terms):
             print(f"Terms: {terms}", file=sys.stderr)
 
-    def prepare(self) -> list[Slot]:
-        """Build what the cases without a record need. Returns those that can be trained."""
+    @cached_property
+    def pending(self) -> list[Slot]:
+        """The cases that had no record when this was first asked. The others' records are brought up to date."""
         pending = []
         for slot in self.slots:
             if not (record := slot.record()):
@@ -51,7 +54,11 @@ class Run:
                 slot.save(renewed)
             if slot.folder.checkpoint.exists() and slot.status == "done":  # killed between the record and the tidying
                 slot.folder.tidy()
-        if not pending:
+        return pending
+
+    def prepare(self) -> list[Slot]:
+        """Build what the cases without a record need. Returns those that can be trained."""
+        if not (pending := self.pending):
             return []
         self.show_terms()
         print(f"{self.path.stem}: preparing {len(pending):,} of {len(self.slots):,} cases.", file=sys.stderr)
@@ -70,6 +77,9 @@ class Run:
         return f"{self.path} is valid, and has {len(self.slots):,} cases."
 
     def carry_out(self, count: int | None, device: str, stop_early: bool) -> None:
-        if pending := self.prepare():
-            count = workers.worker_count(device, count)
-            workers.run_slots(self.path, pending, self.tokenizers, count, device, stop_early)
+        """A device that cannot be used is refused before the data is prepared, which can take hours."""
+        check_device_name(device)
+        placement = place(device if self.pending else "cpu", count)
+        if ready := self.prepare():
+            print(placement.announcement(len(ready)), file=sys.stderr)
+            workers.run_slots(self.path, ready, self.tokenizers, placement, stop_early)

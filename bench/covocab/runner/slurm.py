@@ -5,50 +5,44 @@ import os
 import shlex
 import shutil
 import signal
-import subprocess
-from dataclasses import dataclass
+import sys
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from covocab.base.cache import NotBuilt, cache_folder, only_cached
-from covocab.base.errors import InputError, Interrupted
+from covocab.base.errors import CaseError, InputError, Interrupted
 from covocab.base.interruption import Stop
 from covocab.base.storage import digest, write_atomically
+from covocab.model.gpus import check_device_name
+from covocab.runner import cluster
 from covocab.runner.execution import execute
+from covocab.runner.placement import place
 from covocab.runner.run import Run
 from covocab.runner.workers import WORKER_ENVIRONMENT
 from covocab.vocabulary.outputs import trusting_last_outputs
 
 MAX_REQUEUES = 100
-
-
-@dataclass(frozen=True)
-class Resources:
-    """What each job asks for. minutes: until it saves and is requeued. parallel: the most cases at one time."""
-
-    partition: str | None
-    account: str | None
-    gpus: int | None
-    minutes: int
-    memory: str | None
-    parallel: int
+TRAINING_JOB = "covocab-train"
 
 
 @dataclass(frozen=True)
 class Job:
-    """state: as squeue has it, or None once the job has left the queue. prepare: the job that it waited for."""
+    """state, reason: as squeue has them, or None once the job has left the queue."""
 
     id: str
     state: str | None
+    reason: str | None
     log: Path
     prepare_log: Path
 
 
 @dataclass(frozen=True)
 class Task:
-    """What a job does: train one case, or with `prepare`, build what all of its cases need."""
+    """What a job does: train its cases in turn, or with `prepare`, build what they need."""
 
     suite: Path
     results: Path
@@ -62,14 +56,22 @@ class Task:
         if self.prepare:
             run.prepare()
             return
-        stop = Stop()
+        with suppress(InputError):  # each case then fails with the reason, where `covocab list` shows it
+            print(place(self.device, 1).announcement(1), file=sys.stderr)
+        stop, failures = Stop(), []
         try:
-            with trusting_last_outputs():
-                execute(run.slots[0], self.device, stop)
+            for slot in run.slots:
+                try:
+                    with trusting_last_outputs():
+                        execute(slot, self.device, stop)
+                except CaseError as error:
+                    failures.append(f"{slot.case.name} failed: {error}")
         except Interrupted:
             if stop.signal == signal.SIGUSR2:
                 signal.raise_signal(signal.SIGUSR2)  # now that the state is saved, submitit may requeue the job
             raise SystemExit("stopped; the state is saved.") from None
+        if failures:
+            raise SystemExit("\n".join(failures))
 
     def checkpoint(self) -> Any:
         from submitit.helpers import DelayedSubmission
@@ -81,40 +83,42 @@ def _ledger(run: Run) -> Path:
     return run.results / "slurm" / f"{run.path.stem}-{digest(str(run.path.resolve()))[:8]}.json"
 
 
+def _read(ledger: Path) -> dict[str, list[str]]:
+    """By the case's name: its job, and the job that prepared its data."""
+    try:
+        return dict(json.loads(ledger.read_bytes())) if ledger.exists() else {}
+    except ValueError:
+        raise InputError(f"{ledger} is damaged. It only says which job has which case, so delete it.") from None
+
+
 def jobs(run: Run) -> dict[str, Job]:
     """The latest job of each case that was ever submitted, by the case's name."""
     ledger = _ledger(run)
     if not ledger.exists():
         return {}
-    states = _queue() if shutil.which("squeue") else {}
-    return {
-        name: Job(job, states.get(job), *(ledger.with_name(f"{one}_0_log.err") for one in (job, prepare)))
-        for name, (job, prepare) in json.loads(ledger.read_bytes()).items()
-    }
+    states = cluster.queue(TRAINING_JOB) if shutil.which("squeue") else {}
+
+    def log(job: str) -> Path:
+        return ledger.with_name(f"{job}_0_log.err")
+
+    found = {}
+    for name, (job, prepare) in _read(ledger).items():
+        state, reason = states.get(job, (None, None))
+        found[name] = Job(job, state, reason, log(job), log(prepare))
+    return found
 
 
-def _queue() -> dict[str, str]:
-    """From squeue, since sacct needs an accounting database."""
-    return dict(map(str.split, _ask("squeue", "--noheader", "--array", "--format=%i %T")))
-
-
-def _ask(*command: str) -> list[str]:
-    found = subprocess.run(command, capture_output=True, text=True)
-    if found.returncode:
-        raise InputError(f"Slurm does not answer {command[0]}: {found.stderr.strip()}")
-    return found.stdout.splitlines()
-
-
-def _has_gpus(partition: str | None) -> bool:
-    """In the partition, or in the default one, which sinfo marks with a star."""
-    rows = map(str.split, _ask("sinfo", "--noheader", "--format=%P %G"))
-    return any("gpu" in gres for name, gres in rows if (name.rstrip("*") == partition if partition else "*" in name))
-
-
-def submit(run: Run, device: str, resources: Resources) -> str:
+def submit(run: Run, device: str, options: cluster.Options) -> str:
     """Submit the cases that are not done, queued or running. Returns what to tell the user."""
     if not shutil.which("sbatch"):
         raise InputError("--slurm needs Slurm, and sbatch is not on the PATH.")
+    check_device_name(device)
+    training = cluster.request(options, device)
+    preparing = training  # many sites refuse a job that asks a partition of GPUs for none
+    if options.prepare_partition:
+        preparing = cluster.request(replace(options, partition=options.prepare_partition, gpus=0), "cpu")
+    if device == "auto":  # a job that was given a GPU must use it, and one that was not must leave others' alone
+        device = "cuda" if training.gpu else "cpu"
     ledger = _ledger(run)
     ledger.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(ledger.with_suffix(".lock")):
@@ -131,51 +135,51 @@ def submit(run: Run, device: str, resources: Resources) -> str:
             names.append(slot.case.name)
         if not names:
             return f"Nothing to submit: all {len(run.slots):,} cases are done, queued or running."
-        prepare, ids = _submit(run, names, device, resources, ledger.parent.absolute())
-        known = json.loads(ledger.read_bytes()) if ledger.exists() else {}
-        write_atomically(
-            ledger, json.dumps(known | {name: [job, prepare] for name, job in zip(names, ids, strict=True)})
-        )
+        task = Task(run.path.absolute(), run.results.absolute(), list(run.tokenizers), names, device)
+        prepare, ids = _submit(task, preparing, training, options.parallel, ledger.parent.absolute())
+        write_atomically(ledger, json.dumps(_read(ledger) | {name: [job, prepare] for name, job in ids.items()}))
     return (
-        f"Submitted {len(names):,} of {len(run.slots):,} cases as job {ids[0].partition('_')[0]}, after job {prepare}, "
-        "which prepares the data. `covocab list` shows how far they are."
+        f"Submitted {len(names):,} of {len(run.slots):,} cases as job {ids[names[0]].partition('_')[0]}, to train on "
+        f"{'CPUs' if device == 'cpu' else 'GPUs'} after job {prepare} has prepared the data. "
+        "`covocab list` shows how far they are."
     )
 
 
-def _submit(run: Run, names: list[str], device: str, resources: Resources, folder: Path) -> tuple[str, list[str]]:
-    import submitit
+def _submit(
+    whole: Task, preparing: cluster.Request, training: cluster.Request, parallel: int, folder: Path
+) -> tuple[str, dict[str, str]]:
+    """The job that prepares, and each case's job. A job has one case, unless the site allows no array so large."""
+    from submitit.core.utils import FailedJobError
 
-    def executor(role: str, **more: Any) -> Any:
-        environment = WORKER_ENVIRONMENT | {"COVOCAB_CACHE": os.fspath(cache_folder())}
-        wanted = {
-            "job_name": f"covocab-{role}",
-            "partition": resources.partition,
-            "account": resources.account,
-            "time": resources.minutes,
-            "mem": resources.memory,
-            "signal_delay_s": min(300, 15 * resources.minutes),
-            "setup": [f"export {key}={shlex.quote(value)}" for key, value in environment.items()],
-        }
-        made = submitit.SlurmExecutor(folder, max_num_timeout=MAX_REQUEUES)
-        made.update_parameters(**{key: value for key, value in (wanted | more).items() if value})
-        return made
-
-    def task(chosen: list[str], prepare: bool = False) -> Task:
-        return Task(run.path.absolute(), run.results.absolute(), list(run.tokenizers), chosen, device, prepare)
-
-    gpus = int(device != "cpu" and _has_gpus(resources.partition)) if resources.gpus is None else resources.gpus
+    count = min(len(whole.names), cluster.largest_array())
+    tasks = [replace(whole, names=whole.names[start::count]) for start in range(count)]
     first = None
     try:
-        first = executor("prepare").submit(task(names, prepare=True))
-        array = executor(
-            "train",
-            gpus_per_node=gpus,
-            array_parallelism=resources.parallel,
-            dependency=f"afterok:{first.job_id}",
-            additional_parameters={"kill_on_invalid_dep": "yes"},
-        ).submit_array([task([name]) for name in names])
-    except submitit.core.utils.FailedJobError as error:
+        with preparing.environment():
+            first = _executor(folder, "covocab-prepare", preparing).submit(replace(whole, prepare=True))
+        with training.environment():
+            executor = _executor(folder, TRAINING_JOB, training, dependency=f"afterok:{first.job_id}")
+            executor.update_parameters(array_parallelism=parallel)
+            array = executor.submit_array(tasks)
+    except FailedJobError as error:
         if first:
-            first.cancel()
+            with preparing.environment():
+                first.cancel()
         raise InputError(f"Slurm refused the job: {str(error).strip()}") from None
-    return first.job_id, [job.job_id for job in array]
+    return first.job_id, {name: job.job_id for task, job in zip(tasks, array, strict=True) for name in task.names}
+
+
+def _executor(folder: Path, name: str, request: cluster.Request, dependency: str | None = None) -> Any:
+    import submitit
+
+    environment = WORKER_ENVIRONMENT | {"COVOCAB_CACHE": os.fspath(cache_folder())}
+    executor = submitit.SlurmExecutor(folder, max_num_timeout=MAX_REQUEUES)
+    executor.update_parameters(
+        job_name=name,
+        dependency=dependency,
+        setup=[f"export {key}={shlex.quote(value)}" for key, value in environment.items()],
+        wckey=None,  # submitit's own would be refused by a site that checks them
+        additional_parameters={"kill_on_invalid_dep": "yes", "requeue": True},
+        **request.parameters,
+    )
+    return executor

@@ -17,6 +17,7 @@ from filelock import FileLock
 from covocab.base.errors import InputError, Interrupted
 from covocab.base.interruption import Stop
 from covocab.base.storage import write_atomically
+from covocab.runner.placement import Placement
 from covocab.runner.slots import Slot
 
 WORKER_ENVIRONMENT = {
@@ -37,36 +38,30 @@ sys.exit(pytest.main(sys.argv[1:]))
 """
 
 
-def worker_count(device: str, wanted: int | None) -> int:
-    """By default one for each GPU in use, or else one for each core. Refuses a device that is not there."""
-    if device != "cpu" and not (wanted and device == "auto"):
-        import torch
-
-        from covocab.model.device import choose_device
-
-        if choose_device(device).type == "cuda":
-            return wanted or (1 if ":" in device else torch.cuda.device_count())
-    return wanted or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
-
-
 def _pytest_arguments(suite: Path, tokenizers: Sequence[str]) -> list[str]:
     """Keep the user's own pytest settings and plugins out of the run."""
     folder = str(suite.absolute().parent)
     plugins = ["-p", "covocab.plugin", "-p", "pytest_benchmark.plugin", "-p", "no:cacheprovider"]
-    isolation = ["-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}", "--noconftest"]
+    isolation = [
+        "-c",
+        str(Path(__file__).with_name("workers.ini")),
+        f"--rootdir={folder}",
+        f"--confcutdir={folder}",
+        "--noconftest",
+    ]
     return [str(suite.absolute()), *plugins, *isolation, *(f"--covocab-tokenizer={name}" for name in tokenizers)]
 
 
 def _environment() -> dict[str, str]:
     inherited = {key: value for key, value in os.environ.items() if not key.startswith("PYTEST_")}
-    return inherited | WORKER_ENVIRONMENT | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    return inherited | WORKER_ENVIRONMENT | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONIOENCODING": "utf-8"}
 
 
 def matching(suite: Path, tokenizers: Sequence[str], expression: str) -> set[str]:
     """The names of the cases that pytest's `-k` picks."""
     arguments = [*_pytest_arguments(suite, tokenizers), "--collect-only", "-q", f"-k={expression}"]
     run = subprocess.run(
-        [sys.executable, "-P", "-m", "pytest", *arguments], env=_environment(), capture_output=True, text=True
+        [sys.executable, "-P", "-m", "pytest", *arguments], env=_environment(), capture_output=True, encoding="utf-8"
     )
     names = {line.rpartition("::")[2] for line in run.stdout.split("\n") if "::" in line}
     if not names:
@@ -76,7 +71,7 @@ def matching(suite: Path, tokenizers: Sequence[str], expression: str) -> set[str
 
 
 def run_slots(
-    suite: Path, slots: Sequence[Slot], tokenizers: Sequence[str], workers: int, device: str, stop_early: bool
+    suite: Path, slots: Sequence[Slot], tokenizers: Sequence[str], placement: Placement, stop_early: bool
 ) -> None:
     """Train the cases. Each ends with a record or a failure log, unless the run stops early.
 
@@ -93,10 +88,10 @@ def run_slots(
             names, leash = Path(folder, "cases"), FileLock(Path(folder, "leash"))
             names.write_text("\n".join(slot.case.name for slot in slots), encoding="utf-8")
             command = [sys.executable, "-P", "-c", _DEAF_PYTEST, *_pytest_arguments(suite, tokenizers), "-v", *passing]
-            command += ["-p", "xdist.plugin", f"-n={min(workers, len(slots))}", "--maxschedchunk=1"]
+            command += ["-p", "xdist.plugin", f"-n={min(placement.workers, len(slots))}", "--maxschedchunk=1"]
             command += [f"--max-worker-restart={len(slots)}", f"--covocab-leash={leash.lock_file}"]
-            command += [f"--covocab-results={results}", f"--covocab-device={device}", f"--covocab-cases={names}"]
-            command += ["-x"] * stop_early
+            command += [f"--covocab-results={results}", f"--covocab-cases={names}"]
+            command += [f"--covocab-device={placement.device}", *["-x"] * stop_early]
             with leash:
                 process = subprocess.Popen(
                     command, env=_environment(), stdin=subprocess.DEVNULL, stdout=output, stderr=output
