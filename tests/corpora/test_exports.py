@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from covocab.base.errors import InputError
+from covocab.corpora.datasets import open_dataset
 from covocab.corpora.reading import read_pairs
 from covocab.corpora.spec import Corpus
 from covocab.transfer.splits import load_splits
@@ -64,6 +65,13 @@ def test_saved_splits_with_a_translation_column(datasets):
     assert pairs(dataset="set", split="test") == PAIRS
     with pytest.raises(InputError, match="unknown split 'dev'; choose from test, train"):
         pairs(dataset="set", split="dev")
+
+
+def test_a_csv_file_on_the_hub_keeps_the_word_null(datasets):
+    """With a revision, the folder is read as a repository is."""
+    Path("set/train.csv").write_text("de,en\nnull,zero\nkeine,None\n")
+    with open_dataset("set", None, "0" * 40, ["de", "en"], None) as splits:
+        assert [tuple(row.values()) for row in splits["train"]] == PAIRS[:2]
 
 
 def test_quotes_in_a_folders_tsv_are_text_as_in_any_other(datasets):

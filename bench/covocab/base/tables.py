@@ -95,8 +95,10 @@ def flattened(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def unknown_column(name: str, column: str, known: Collection[str]) -> InputError:
-    nested = " If `translation` holds both languages, export with to_json(), not to_csv()." * ("translation" in known)
-    return InputError(f"{name}: {unknown('column', column, known)[:500]}{nested and '.' + nested}")
+    message = f"{name}: {unknown('column', column, known)[:500]}"
+    if "translation" in known:
+        message += ". If `translation` holds both languages, export with to_json(), not to_csv()."
+    return InputError(message)
 
 
 def _fold(name: str) -> str:

@@ -22,7 +22,7 @@ Block = list[tuple[int, str]]
 _HEAD = 200
 _TREEBANK = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"]
 _WORD_NUMBER = re.compile(r"[0-9]{1,9}([-.][0-9]+)?")
-_NO_WORD = re.compile(r"-DOCSTART-|# *[\w. -]+ = |# new(doc|par)\b")
+_NO_WORD = re.compile(r"-DOCSTART-|#[\w. -]+ = |# new(doc|par)\b")
 _HEADER = re.compile(r"(\w+\s+)?(word|token|form|text)s?(\s+\w+)*\s+\w*(tag|label|pos|ner)s?\s*", re.IGNORECASE)
 _PHRASES = {"B-NP", "I-NP", "B-NC", "I-NC"}
 _WIKIANN_PREFIX = re.compile(r"([a-z]{2,3}(-[a-z]+)*|simple):")
@@ -92,7 +92,7 @@ def _layout(name: str, head: Sequence[Block], task: Task) -> _Layout | None:
     for (number, _), cells in zip(lines, rows, strict=True):
         _check_width(name, number, cells, width)
     columns = list(zip(*rows, strict=True))
-    counts = 2 * sum(map(bool, map(_WORD_NUMBER.fullmatch, columns[0]))) > len(rows)
+    counts = _mostly(_WORD_NUMBER, columns[0])
     numbered = names[0] == "ID" if names else counts and (width > 2 or all(map(str.isdigit, columns[0])))
     if not names and numbered and width == len(_TREEBANK):
         names = _TREEBANK
@@ -102,9 +102,13 @@ def _layout(name: str, head: Sequence[Block], task: Task) -> _Layout | None:
     word = (names.index("FORM") if "FORM" in names else int(numbered)) if word is None else word
     tag = _chosen(name, task, "label", names, width)
     tag = _tag_column(name, task, names, columns, word) if tag is None else tag
-    prefix = _WIKIANN_PREFIX.match(columns[word][0])
-    everywhere = prefix and len(rows) > 1 and all(cell.startswith(prefix[0]) for cell in columns[word])
-    return _Layout(width, numbered, word, tag, prefix[0] if prefix and everywhere else "")
+    return _Layout(width, numbered, word, tag, _language_prefix(columns[word]))
+
+
+def _language_prefix(words: Sequence[str]) -> str:
+    """WikiANN writes every word with its language, as in `en:mill`."""
+    found = _WIKIANN_PREFIX.match(words[0])
+    return found[0] if found and len(words) > 1 and all(word.startswith(found[0]) for word in words) else ""
 
 
 def _chosen(name: str, task: Task, key: str, names: Sequence[str], width: int) -> int | None:
@@ -136,14 +140,19 @@ def _tag_column(name: str, task: Task, names: Sequence[str], columns: Sequence[S
 
 def _holds_entities(column: Sequence[str]) -> bool:
     """CoNLL-2003 marks noun phrases in the same way as entities, in the column before them."""
-    return 2 * sum(map(bool, map(ENTITY_TAG.fullmatch, column))) > len(column) and not _PHRASES.intersection(column)
+    return _mostly(ENTITY_TAG, column) and not _PHRASES.intersection(column)
+
+
+def _mostly(pattern: re.Pattern[str], column: Sequence[str]) -> bool:
+    """A slip in one line must not change what a column is taken for. It is named when that line is read."""
+    return 2 * sum(bool(pattern.fullmatch(cell)) for cell in column) > len(column)
 
 
 def _check_width(name: str, number: int, cells: Sequence[str], width: int) -> None:
+    if len(cells) == 1 and width == 2:
+        raise InputError(f"{name}, line {number:,}: expected a word and its tag.")
     if len(cells) != width:
-        cause = "expected a word and its tag" if len(cells) == 1 and width == 2 else f"{len(cells)} columns"
-        advice = "" if len(cells) == 1 and width == 2 else f", where this file's lines must have {width}"
-        raise InputError(f"{name}, line {number:,}: {cause}{advice}.")
+        raise InputError(f"{name}, line {number:,}: {len(cells)} columns, where this file's lines must have {width}.")
 
 
 def _sentence(name: str, block: Block, layout: _Layout) -> Sentence:

@@ -21,6 +21,8 @@ _ITEM = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|-?\d++(?:\.\d*+)?|None|nan
 _SCALAR = rf"(?:np\.\w+\()?({_ITEM})\)?"
 _LIST = re.compile(rf"\[\s*+(?:{_SCALAR}(?:,\s*+|\s++|(?=\])))*+\]")
 """As Python, JSON or NumPy writes one. NumPy, and so `Dataset.to_csv()`, puts no commas between the items."""
+_LIST_OF_WORDS = re.compile(r"""\[(\]|(?!\s).*['"])""", re.DOTALL)
+"""The sentences `[1]` and `[ " Yes " ]` only look like lists."""
 
 
 def read_file(file: File, task: Task) -> Iterator[Sentence]:
@@ -95,7 +97,7 @@ def _from_row(cells: Mapping[Any, Any], task: Task, place: str) -> Sentence:
     text, label = cells[task.text], cells[task.label]
     if task.type != "classification":
         text, label = _items(text, place, are_words=True), _items(label, place, are_words=False)
-    sentence_id = _whole(*_strings(cells[task.id])[:1]) if task.id else None
+    sentence_id = _whole(" ".join(_strings(cells[task.id]))) if task.id else None
     return Sentence(sentence_id, _strings(text), list(map(_whole, _strings(label))))
 
 
@@ -103,7 +105,7 @@ def _strings(cell: object) -> list[str]:
     return ["" if item is None else str(item).strip() for item in (cell if isinstance(cell, list) else [cell])]
 
 
-def _whole(text: str = "") -> str:
+def _whole(text: str) -> str:
     """pandas saves a column of integers that has a gap as 1.0, 2.0."""
     return re.sub(r"^(\d+)\.0?$", r"\1", text)
 
@@ -112,8 +114,7 @@ def _items(cell: object, place: str, are_words: bool) -> object:
     """The words or the tags in a cell that holds a list as text, or has spaces between them."""
     if not isinstance(cell, str):
         return cell
-    # The sentences `[ 1 ]` and `[ " Yes " ]` only look like lists.
-    if not _LIST.fullmatch(cell) or (are_words and not re.match(r"""\[(\]|\S.*['"]|['"])""", cell, re.DOTALL)):
+    if not _LIST.fullmatch(cell) or (are_words and not _LIST_OF_WORDS.match(cell)):
         if not are_words and re.fullmatch(r"""\[[^]]*[,'"][^]]*\]""", cell):
             raise InputError(f"{place}: the tags are in brackets, but are no list such as ['O', 'B-PER'].")
         return cell.split()
