@@ -74,6 +74,16 @@ def test_a_csv_file_on_the_hub_keeps_the_word_null(datasets):
         assert [tuple(row.values()) for row in splits["train"]] == PAIRS[:2]
 
 
+def test_a_data_sets_branch_is_read_at_the_commit_that_it_first_had(datasets, monkeypatch):
+    def refuse(name, config, revision):
+        raise OSError(f"asked for {revision}")
+
+    monkeypatch.setattr("covocab.corpora.datasets.commit_of", lambda name, revision, kind: f"the {kind}'s commit")
+    monkeypatch.setattr(datasets, "load_dataset_builder", refuse)
+    with pytest.raises(InputError, match="asked for the dataset's commit"):
+        pairs(dataset="lab/corpus", revision="main")
+
+
 def test_quotes_in_a_folders_tsv_are_text_as_in_any_other(datasets):
     Path("set/train.tsv").write_text('de\ten\n"Ja," sagte er.\t"Yes\nNein\tNo"\n')
     assert pairs(dataset="set") == [('"Ja," sagte er.', '"Yes'), ("Nein", 'No"')]

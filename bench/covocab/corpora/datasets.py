@@ -12,6 +12,7 @@ from covocab.base.files import read_lines
 from covocab.base.languages import spelling_among
 from covocab.base.storage import file_hash
 from covocab.base.tables import flattened, read_table, unknown_column
+from covocab.corpora.hub import commit_of
 from covocab.corpora.spec import Corpus
 
 Rows = Iterator[dict[str, Any]]
@@ -57,6 +58,7 @@ def open_dataset(
     """
     import datasets
 
+    revision = revision and commit_of(name, revision, "dataset")  # so that all splits come from one commit
     try:
         if not revision and any(Path(name, marker).is_file() for marker in ("state.json", "dataset_dict.json")):
             saved = datasets.load_from_disk(name)
