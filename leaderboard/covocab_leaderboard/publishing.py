@@ -66,7 +66,10 @@ def check(paths: Sequence[Path]) -> Findings:
 
 
 def publish(source: Path, folder: Path) -> tuple[int, int]:
-    """Add the records below `source` to one sorted file a suite. Returns how many were new, and how many were not."""
+    """Add the records below `source` to one sorted file a suite. Returns how many were new, and how many were not.
+
+    A published record takes over the metrics that were added to its copy since, and then counts as new.
+    """
     from filelock import FileLock
 
     incoming = load([source])
@@ -78,19 +81,21 @@ def publish(source: Path, folder: Path) -> tuple[int, int]:
         published.valid()
         Findings(faults=list(disagreements(published.records + incoming.records))).valid()
         known = {record.run: (place, record) for place, record in published.records}
-        added = []
+        added = {}
         for place, record in incoming.records:
             there, old = known.setdefault(record.run, (place, record))
-            if old is record:
-                added.append(record.public())
-            elif old.blocks != record.blocks:
+            if (extended := old.merged(record)) is None:
                 raise InputError(
                     f"{place}: the same case on the same machine has other scores in {there}. Nothing was published; "
                     "if that record is wrong, remove it first."
                 )
-        for name, new in group(added, lambda record: re.sub(r"[^\w-]+", "_", record.suite).lower()[:100]).items():
+            if old is record or extended != old:
+                known[record.run] = there, extended
+                added[record.run] = extended.public()
+        files = group(added.values(), lambda record: re.sub(r"[^\w@-]+", "_", record.suite).lower()[:100])
+        for name, new in files.items():
             path = folder / f"{name}.jsonl"
-            kept = load([path]).valid() if path.exists() else []
+            kept = [old for old in (load([path]).valid() if path.exists() else []) if old.run not in added]
             write_records(path, sorted(kept + new, key=lambda r: (*r.names, r.id, replication_order(r))))
     return len(added), len(incoming.records) - len(added)
 

@@ -16,14 +16,16 @@ def analyse(
 ) -> tuple[list[Report], list[Grid]]:
     """A report for each translation suite, and the grids: first the published ones, then the user's.
 
-    The published ones are made before the user's records are looked at. Transfer records have no validation scores.
+    The published ones are made before the user's records are looked at.
     """
+    if validation:
+        own, published = _validated(own), _validated(published)
     suites, transfers = _by_kind(published)
     known = {name: Report(records, validation, PUBLISHED) for name, records in suites}
     known_grids = grids(transfers, PUBLISHED)
     suites, transfers = _by_kind(own)
     reports = [Report(records, validation, YOURS, known.get(name), bool(published)) for name, records in suites]
-    return [*known.values(), *reports], [] if validation else known_grids + grids(transfers, YOURS, known_grids)
+    return [*known.values(), *reports], known_grids + grids(transfers, YOURS, known_grids)
 
 
 def summary(
@@ -34,6 +36,11 @@ def summary(
     tables = [table for report in reports for table in report.tables(brief)]
     alike = group(found, lambda grid: (grid.suite, grid.mode, grid.origin)).values()
     return tables + [overview(some, marked=bool(published) and some[0].origin == YOURS) for some in alike]
+
+
+def _validated(records: Sequence[Record]) -> list[Record]:
+    """Transfer records have no validation scores, and nor have those of another trainer."""
+    return [record for record in records if isinstance(record, TranslationRecord) and record.validation]
 
 
 def _by_kind(records: Sequence[Record]) -> tuple[list[tuple[str, list[TranslationRecord]]], list[TransferRecord]]:

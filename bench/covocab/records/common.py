@@ -45,8 +45,10 @@ class Identified(Model):
 
 
 class Machine(Model):
+    """precision: None where another trainer made the model."""
+
     device: Label
-    precision: Precision
+    precision: Precision | None
     versions: dict[Name, Label]
 
 
@@ -86,11 +88,15 @@ class Record(Model):
         """Without anything from a user's own text that the user has not released."""
         return self
 
+    def merged(self, other: "Record") -> "Record | None":
+        """This record with what only `other`, a record of the same run, has measured. None if their scores differ."""
+        return self if self.blocks == other.blocks else None
+
     @property
     def run(self) -> tuple[str, ...]:
         """Two records with this in common are the same run. With another machine they are replications."""
         machine = self.machine
-        return *self.names, self.id, machine.device, machine.precision, str(sorted(machine.versions.items()))
+        return *self.names, self.id, machine.device, str(machine.precision), str(sorted(machine.versions.items()))
 
     def faults(self) -> Iterator[str]:
         """The ways in which the record contradicts itself."""

@@ -32,8 +32,10 @@ def disagreements(records: Iterable[tuple[str, Record]]) -> Iterator[str]:
 
 def scoring_faults(record: "TranslationRecord") -> Iterator[str]:
     pairs = record.corpora["test"].pairs if "test" in record.corpora else 0
-    if not _ALWAYS <= record.scores.keys() == record.validation.keys() == record.blocks.keys() <= METRICS.keys():
-        yield f"its scores and counts are not those of the metrics {', '.join(METRICS)}"
+    known = [name for name, metric in METRICS.items() if metric.translates or not record.trainer]
+    validated = record.validation.keys() == (set() if record.trainer else record.scores.keys())
+    if not validated or not _ALWAYS & set(known) <= record.scores.keys() == record.blocks.keys() <= set(known):
+        yield f"its scores and counts are not those of the metrics {', '.join(known)}"
     elif pairs < 2 or any(len(rows) != min(BLOCKS, pairs) for rows in record.blocks.values()):
         yield "the blocks of counts do not fit the size of the test set"
     elif unfit := [name for name, rows in record.blocks.items() if not METRICS[name].fits(rows, pairs)]:
@@ -42,15 +44,31 @@ def scoring_faults(record: "TranslationRecord") -> Iterator[str]:
         for name, found in block_scores(record.blocks).items():
             if not math.isclose(record.scores[name], found, rel_tol=1e-9, abs_tol=1e-9):
                 yield f"{name} is {record.scores[name]}, but its counts give {found}"
-            if record.validation[name] > METRICS[name].most + 1e-9:
+            if record.validation.get(name, 0) > METRICS[name].most + 1e-9:
                 yield f"the validation {name} is over {METRICS[name].most:g}"
-        lengths = [np.array(record.blocks[name])[:, 1] for name in ("bleu", "chrf", "bpc")]
+        lengths = [np.array(record.blocks[name])[:, 1] for name in ("bleu", "chrf", "bpc") if name in known]
         if (np.diff(lengths, axis=0) < 0).any():
             yield "the references' lengths in words and in characters do not fit each other"
 
 
+def added_faults(record: "TranslationRecord") -> Iterator[str]:
+    pairs = record.corpora["test"].pairs if "test" in record.corpora else 0
+    for name, added in record.added.items():
+        metric = added.metric(name)
+        if name.casefold() in METRICS:
+            yield f"an added metric has the name of the built-in {name}"
+        elif not 0 < len(added.blocks) == min(BLOCKS, pairs) or not metric.fits(added.blocks, pairs):
+            yield f"the blocks of {name} do not fit the size of the test set"
+        elif not math.isclose(added.score, found := float(metric.score(np.sum(added.blocks, 0))), rel_tol=1e-9):
+            yield f"{name} is {added.score}, but its counts give {found}"
+
+
 def training_faults(record: "TranslationRecord") -> Iterator[str]:
     run, budget = record.training, record.definition.setting.recipe.updates
+    if any(bool(record.trainer) == bool(fact) for fact in (run, record.machine.precision)):
+        yield "it must have `training` and a precision if covocab trained it, and neither if another trainer did"
+    if run is None:
+        return
     if run.updates > budget:
         yield f"it made {run.updates:,} updates, but its recipe allows {budget:,}"
     validated = [update for update, _ in run.curve]

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
 from covocab.base.ragged import Floats
-from covocab.base.schema import Name
-from covocab.records.common import Amount, Natural
+from covocab.base.schema import Model, Name
+from covocab.records.common import Amount, Hash, Natural
 
 if TYPE_CHECKING:
     from covocab.records.references import References
@@ -75,7 +75,7 @@ def _chrf(counts: Floats) -> Floats:
     return np.where(precision + recall > 0, 500 * precision * recall / (4 * precision + recall), 0.0)
 
 
-def _bpc(counts: Floats) -> Floats:
+def _ratio(counts: Floats) -> Floats:
     return counts[..., 0] / counts[..., 1]
 
 
@@ -112,7 +112,7 @@ METRICS = {
         translates=False,
         columns=2,
         count=lambda known, bits: known.bpc_counts(bits),
-        formula=_bpc,
+        formula=_ratio,
         digits=3,
         difference_digits=3,
         possible=lambda counts, _: _whole(counts[:, 1]),
@@ -144,9 +144,44 @@ METRICS = {
 """In the order of a report's columns. Tests hold chrF and BLEU equal to sacreBLEU's."""
 
 
-def in_blocks(counts: NDArray[Any]) -> list[list[float]]:
+class Added(Model):
+    """A user's metric, added to a finished case: the mean of one number a sentence.
+
+    version: the hash of its code and of what that gave for fixed sentences. Scores are compared only where it is equal.
+    blocks: the sum of the numbers in each block, and their count.
+    """
+
+    version: Hash
+    lower_is_better: bool
+    score: float
+    blocks: Annotated[list[tuple[float, Natural]], Field(max_length=BLOCKS)]
+
+    def metric(self, title: str) -> Metric:
+        return mean_metric(title, self.lower_is_better)
+
+
+def mean_metric(title: str, lower_is_better: bool) -> Metric:
+    """The entry for a user's metric. Its output is the number that the user's code gave each translation."""
+    return Metric(
+        title,
+        lower_is_better,
+        translates=True,
+        columns=2,
+        count=lambda _, numbers: np.column_stack([numbers, np.ones(len(numbers))]),
+        formula=_ratio,
+        digits=4,
+        difference_digits=4,
+        possible=lambda counts, sentences: bool((counts[:, 1] == sentences).all()),
+    )
+
+
+def block_sums(counts: NDArray[Any]) -> NDArray[Any]:
     """Sum the sentences' counts over consecutive blocks, the same for every system."""
-    return [block.sum(0).round(4).tolist() for block in np.array_split(counts, min(BLOCKS, len(counts)))]
+    return np.array([block.sum(0) for block in np.array_split(counts, min(BLOCKS, len(counts)))])
+
+
+def in_blocks(counts: NDArray[Any]) -> list[list[float]]:
+    return list(block_sums(counts).round(4).tolist())
 
 
 def block_scores(blocks: Blocks) -> Scores:

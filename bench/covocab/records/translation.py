@@ -8,12 +8,18 @@ from pydantic import Field, StringConstraints
 from covocab.base.schema import Model, Name, Parameters
 from covocab.records import consistency
 from covocab.records.common import Amount, Hash, Identified, Label, Natural, Percent, Precision, Record
-from covocab.records.metrics import METRICS, Blocks, Scores
+from covocab.records.metrics import METRICS, Added, Blocks, Scores
 from covocab.records.overlap import Overlap
 
 Normalization = Literal["nfkc", "none"]
+MAX_ADDED = 100
 MAIN = "main"
 """The variant that changes nothing."""
+
+
+def suite_elsewhere(suite: str, trainer: str) -> str:
+    """Another trainer's records have a suite name of their own, so no table, page or file holds them beside ours."""
+    return f"{suite}@{trainer}"
 
 
 class RecordedRecipe(Model):
@@ -55,7 +61,10 @@ class Data(Model):
 
 
 class Setting(Model):
-    """All that compared cases must have in common. target_size: None where it is the `vocabulary_size`."""
+    """All that compared cases must have in common. target_size: None where it is the `vocabulary_size`.
+
+    trainer: the program that trained the model, where that was not covocab. `recipe` is then only what was proposed.
+    """
 
     protocol: Natural
     source: Name
@@ -72,6 +81,7 @@ class Setting(Model):
     target_text: list[Hash]
     target_size: Natural | None = None
     target_normalization: Normalization = "nfkc"
+    trainer: Name | None = None
 
 
 class AuxiliaryData(Model):
@@ -173,7 +183,10 @@ class TrainingFacts(Model):
 
 
 class TranslationRecord(Record):
-    """One trained and scored translation model. corpora: `auxiliary` is the sum over the auxiliaries."""
+    """One trained and scored translation model. corpora: `auxiliary` is the sum over the auxiliaries.
+
+    Of another trainer's model only the translations are known, so it has no bpc, `validation` or `training`.
+    """
 
     kind: Literal["translation"]
     variant: Label
@@ -187,7 +200,12 @@ class TranslationRecord(Record):
     validation: Scores
     signatures: dict[Name, Label]
     blocks: Blocks
-    training: TrainingFacts
+    training: TrainingFacts | None
+    added: Annotated[dict[Name, Added], Field(max_length=MAX_ADDED)] = Field(default_factory=dict)
+
+    @property
+    def trainer(self) -> str | None:
+        return self.definition.setting.trainer
 
     @property
     def auxiliary(self) -> str | None:
@@ -204,11 +222,11 @@ class TranslationRecord(Record):
 
     @property
     def duration(self) -> float:
-        return self.training.train_seconds + self.training.score_seconds
+        return self.training.train_seconds + self.training.score_seconds if self.training else 0.0
 
     @property
     def remark(self) -> str:
-        return f"validation bpc {self.validation['bpc']:.3f}"
+        return f"validation bpc {self.validation['bpc']:.3f}" if self.validation else ""
 
     def public(self) -> "TranslationRecord":
         """A shared token is in the text of both languages, so both corpora must allow it."""
@@ -219,14 +237,24 @@ class TranslationRecord(Record):
         overlap = self.vocabulary.overlap.model_copy(update={"commonest": []})
         return self.model_copy(update={"vocabulary": self.vocabulary.model_copy(update={"overlap": overlap})})
 
+    def merged(self, other: Record) -> Record | None:
+        assert isinstance(other, TranslationRecord)
+        if not super().merged(other) or self.added | other.added != other.added | self.added:
+            return None
+        return self.model_copy(update={"added": self.added | other.added})
+
     @property
     def run(self) -> tuple[str, ...]:
         return *super().run, self.vocabulary.encoded
 
     def faults(self) -> Iterator[str]:
         yield from super().faults()
-        for check in (consistency.scoring_faults, consistency.training_faults, consistency.vocabulary_faults):
-            yield from check(self)
+        if self.trainer and not self.suite.endswith(suffix := suite_elsewhere("", self.trainer)):
+            yield f"{self.trainer} trained it, so its suite's name must end in {suffix}"
+        yield from consistency.scoring_faults(self)
+        yield from consistency.added_faults(self)
+        yield from consistency.training_faults(self)
+        yield from consistency.vocabulary_faults(self)
 
     def test_facts(self) -> Iterator[tuple[str, object, object]]:
         setting = self.definition.setting

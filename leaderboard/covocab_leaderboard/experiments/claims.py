@@ -64,10 +64,12 @@ def _tested(experiment: Experiment, study: Study) -> Iterator[Row]:
     """A row for each claim and metric. They are one family of tests."""
     stated = (of_means(*claim) for claim in _stated(study) if all(configs for _, configs in claim[2]))
     found = [claim for claim in stated if experiment.concerns(claim.configs)]
-    tests = [(one, metric, one.estimate(metric, experiment.validation)) for one, metric in product(found, _METRICS)]
+    scored = [(one, metric) for one, metric in product(found, _METRICS) if one.has(metric)]
+    tests = [(one, metric, one.estimate(metric, experiment.validation)) for one, metric in scored]
     tests = [test for test in tests if not test[2].reason]
     for (one, metric, result), adjusted in zip(tests, holm([test[2].pvalue for test in tests]), strict=True):
-        verdict = UNDECIDED if adjusted >= 0.05 else "holds" if better(metric, result.statistic) else "reversed"
+        side = "holds" if better(METRICS[metric].lower_is_better, result.statistic) else "reversed"
+        verdict = UNDECIDED if adjusted >= 0.05 else side
         row: Row = {"suite": study.suite, "variant": study.variant, "tokenizer": study.configs[0].tokenizer}
         row |= {"claim": one.first, "compared": one.second, "records": one.anchors, "origin": origin(one.configs)}
         row |= {"metric": metric, "mean": result.statistic, "low": result.low, "high": result.high}

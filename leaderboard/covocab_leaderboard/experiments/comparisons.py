@@ -8,7 +8,6 @@ from typing import Literal
 
 import numpy as np
 
-from covocab.records.metrics import METRICS
 from covocab_leaderboard.experiments.studies import Configuration, Study, auxiliary_text, named
 from covocab_leaderboard.grouping import group
 from covocab_leaderboard.stats import Result, combine, sentence_variance
@@ -90,8 +89,8 @@ def explained(verdicts: Iterable[str]) -> str:
     return "".join(f" {FLAWS[word]}" for word in sorted(FLAWS.keys() & set(verdicts)))
 
 
-def better(metric: str, difference: float) -> bool:
-    return (difference < 0) == METRICS[metric].lower_is_better
+def better(lower_is_better: bool, difference: float) -> bool:
+    return (difference < 0) == lower_is_better
 
 
 def _versus(kind: Kind, first: Configuration, second: Configuration, part: str | None = None) -> Comparison:

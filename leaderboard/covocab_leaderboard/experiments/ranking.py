@@ -75,7 +75,8 @@ def rank(experiment: Experiment) -> Iterator[Entry]:
 
 
 def _entries(study: Study, origin: str) -> list[Entry]:
-    own = group((one for one in study.configs if one.origin == origin), lambda one: one.tokenizer).values()
+    ranked = (one for one in study.configs if one.origin == origin and "bpc" in one.metrics)
+    own = group(ranked, lambda one: one.tokenizer).values()
     entries = (Entry(named(configs, "joint"), named(configs, "disjoint")) for configs in own)
     return [replace(entry, apart=_out_of_competition(entry)) for entry in entries if entry.joint]
 

@@ -29,6 +29,7 @@ def ranking_table(experiment: Experiment, entries: Sequence[Entry]) -> Table:
 def _ranking_row(entry: Entry) -> Row:
     firsts, delta = [one.first for one in entry.joint], entry.delta
     row: Row = {"suite": entry.joint[0].suite, "variant": entry.joint[0].variant, "tokenizer": entry.tokenizer}
+    row["metric"] = "bpc"
     row |= dict(zip(("best_rank", "worst_rank"), entry.ranks or (None, None), strict=True))
     row |= {"mean": entry.bpc.statistic, "low": defined(entry.bpc.low), "high": defined(entry.bpc.high)}
     row |= {
@@ -38,7 +39,7 @@ def _ranking_row(entry: Entry) -> Row:
     }
     row["overlap_percent"] = fmean(r.vocabulary.overlap.percent if r.vocabulary.overlap else 0 for r in firsts)
     row["fertility"] = fmean(record.vocabulary.fertility for record in firsts)
-    row["parameters"] = fmean(record.training.parameters for record in firsts)
+    row["parameters"] = fmean(record.training.parameters for record in firsts if record.training)
     row |= {"cases": sum(len(one.records) for one in entry.joint), "apart": entry.apart}
     row |= {"beats": entry.beats, "beaten_by": entry.beaten_by, "origin": entry.joint[0].origin}
     return row | {"records": "+".join(one.anchor for one in (*entry.joint, *entry.disjoint))}

@@ -1,5 +1,6 @@
 """Group records into what may be compared: studies, and the configurations within them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,13 +10,15 @@ import numpy as np
 
 from covocab.base.ragged import Floats
 from covocab.base.storage import digest
-from covocab.records.metrics import METRICS
+from covocab.records.metrics import METRICS, Added, Metric
 from covocab.records.translation import MAIN, TranslationRecord
 from covocab_leaderboard.grouping import PUBLISHED, YOURS, group, replication_order, setting_facts, told_apart
 from covocab_leaderboard.render.table import Column, Row, text
 from covocab_leaderboard.stats.seeds import without_each_block
 
 _FIRST_REGIMES = ["baseline", "joint", "disjoint"]
+Titles = Mapping[tuple[str, str], str]
+"""What tables call an added metric, by its name and version."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,7 @@ class Configuration:
     origin: str
     records: Sequence[TranslationRecord]
     runs: Sequence[TranslationRecord]
+    titles: Titles
 
     @property
     def first(self) -> TranslationRecord:
@@ -50,9 +54,9 @@ class Configuration:
 
         On little text bpc is at its best long before the translations are, so such a score is too low.
         """
-        if not METRICS[metric].translates or self.first.definition.setting.recipe.select_by != "bpc":
+        if not self.metrics[metric].translates or self.first.definition.setting.recipe.select_by != "bpc":
             return False
-        return any(2 * record.training.best_update <= record.training.updates for record in self.records)
+        return any(2 * run.best_update <= run.updates for record in self.records if (run := record.training))
 
     @cached_property
     def anchor(self) -> str:
@@ -60,16 +64,28 @@ class Configuration:
         return digest([self.variant, self.tokenizer, self.auxiliary, self.regime])[:10]
 
     @cached_property
-    def metrics(self) -> list[str]:
-        """Those that all its records have. A metric that was added later is missing from earlier records."""
-        return [name for name in METRICS if all(name in record.scores for record in self.records)]
+    def metrics(self) -> dict[str, Metric]:
+        """Those that all its records have, built in or added. A mean is never over some of the seeds."""
+        known = METRICS | {title: one.metric(title) for title, one in self.added(self.first).items()}
+        return {name: known[name] for name in known if all(self.score(r, name) is not None for r in self.records)}
+
+    def added(self, record: TranslationRecord) -> dict[str, Added]:
+        return {self.titles[name, one.version]: one for name, one in record.added.items()}
+
+    def score(self, record: TranslationRecord, metric: str) -> float | None:
+        """One run's test score."""
+        if metric in METRICS:
+            return record.scores.get(metric)
+        return added.score if (added := self.added(record).get(metric)) else None
 
     def labels(self) -> Row:
-        return {key: getattr(self, key) for key in ("suite", "tokenizer", "auxiliary", "variant")}
+        setting = self.first.definition.setting
+        names = {key: getattr(self, key) for key in ("suite", "tokenizer", "auxiliary", "variant")}
+        return names | {"source": setting.source, "target": setting.target, "trainer": setting.trainer}
 
     def scores(self, metric: str, validation: bool = False) -> Floats:
         """(seeds,)"""
-        return np.array([(record.validation if validation else record.scores)[metric] for record in self.records])
+        return np.array([one.validation[metric] if validation else self.score(one, metric) for one in self.records])
 
     def mean_and_sd(self, metric: str, validation: bool = False) -> tuple[float, float | None]:
         values = self.scores(metric, validation).tolist()
@@ -78,7 +94,8 @@ class Configuration:
     @cached_property
     def left_out(self) -> dict[str, Floats]:
         """For each metric, (seeds, blocks): the test score without each block."""
-        return {name: without_each_block(name, [r.blocks[name] for r in self.records]) for name in self.metrics}
+        blocks = [r.blocks | {title: one.blocks for title, one in self.added(r).items()} for r in self.records]
+        return {name: without_each_block(one, [own[name] for own in blocks]) for name, one in self.metrics.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +158,11 @@ class Experiment:
         self.origin, self.published, self.marked = origin, published, marked
         self.studies = studies(records, origin, published.records if published else ())
         self.configs = [one for study in self.studies for one in study.configs if one.origin == origin]
-        self.metrics = [name for name in METRICS if any(name in one.metrics for one in self.configs)]
+        self.trainer = records[0].trainer
+        found = {name: metric for one in self.configs for name, metric in one.metrics.items()}
+        added = [] if validation else sorted(found.keys() - METRICS.keys())  # only test translations are kept
+        self.metrics = {name: found[name] for name in (*METRICS, *added) if name in found}
+        self.main_metric = next(iter(self.metrics))
         self.invented = any(corpus.invented for one in self.configs for corpus in one.first.corpora.values())
 
     def concerns(self, configs: Iterable[Configuration]) -> bool:
@@ -160,24 +181,32 @@ class Experiment:
         return [text("From", "origin")] * self.marked
 
     def title(self, subject: str) -> str:
-        name = self.suite + " (invented languages)" * self.invented + f" ({YOURS})" * self.marked
+        name = self.suite + f" (trained elsewhere, by {self.trainer})" * bool(self.trainer)
+        name += " (invented languages)" * self.invented + f" ({YOURS})" * self.marked
         return f"{name}: {subject}" + ", on validation text" * self.validation
 
 
 def studies(
-    records: Iterable[TranslationRecord], origin: str = YOURS, published: Sequence[TranslationRecord] = ()
+    records: Sequence[TranslationRecord], origin: str = YOURS, published: Sequence[TranslationRecord] = ()
 ) -> list[Study]:
     """One suite's. Records that share a name but not their settings are never mixed: the label says how they differ."""
-    found = []
+    found, titles = [], metric_titles([*records, *published])
     for variant, given in group(records, lambda record: record.variant).items():
         own = set(map(id, given))
         namesakes = [record for record in published if record.variant == variant]
         for label, members in told_apart([*given, *namesakes], variant, setting_facts):
             if mine := [record for record in members if id(record) in own]:
                 origins = dict.fromkeys(own, origin)
-                configs = _configs(label, [*mine, *_lacking(mine, members)], origins)
+                configs = _configs(label, [*mine, *_lacking(mine, members)], origins, titles)
                 found.append(Study(mine[0].suite, label, sorted(configs, key=_order)))
     return sorted(found, key=lambda study: (study.name != MAIN, study.variant))
+
+
+def metric_titles(records: Iterable[TranslationRecord]) -> Titles:
+    """Where an added metric has several versions, each is a metric of its own, such as `comet (3fa2b1)`."""
+    versions = {(name, one.version) for record in records for name, one in record.added.items()}
+    counts = Counter(name for name, _ in versions)
+    return {(name, version): name + f" ({version[:6]})" * (counts[name] > 1) for name, version in versions}
 
 
 def auxiliary_text(record: TranslationRecord) -> str:
@@ -220,7 +249,9 @@ def _split(
         yield from told_apart(namesakes, label, lambda record: {key: fact(record)})
 
 
-def _configs(variant: str, records: Sequence[TranslationRecord], origins: Mapping[int, str]) -> Iterator[Configuration]:
+def _configs(
+    variant: str, records: Sequence[TranslationRecord], origins: Mapping[int, str], titles: Titles
+) -> Iterator[Configuration]:
     """origins: by `id()`, for the records that are not borrowed."""
 
     def language(record: TranslationRecord) -> str:
@@ -237,7 +268,9 @@ def _configs(variant: str, records: Sequence[TranslationRecord], origins: Mappin
                 # A rerun is not another seed, whatever its id: the earliest record of each seed stands for it.
                 earliest = [min(copies, key=replication_order) for _, copies in sorted(group(runs, _seed).items())]
                 whose = origins.get(id(runs[0]), PUBLISHED)
-                yield Configuration(runs[0].suite, variant, tokenizer, auxiliary or None, regime, whose, earliest, runs)
+                yield Configuration(
+                    runs[0].suite, variant, tokenizer, auxiliary or None, regime, whose, earliest, runs, titles
+                )
 
 
 def _regime_facts(record: TranslationRecord) -> object:

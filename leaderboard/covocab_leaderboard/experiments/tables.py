@@ -1,32 +1,38 @@
 """The tables with a row for each configuration: scores, vocabularies and cost."""
 
+from itertools import starmap
 from statistics import fmean
 
-from covocab.records.metrics import METRICS
+from covocab.records.metrics import Metric
 from covocab_leaderboard.experiments.studies import Configuration, Experiment
 from covocab_leaderboard.render.table import DIRECTIONS, Cell, Column, Row, Table, number, tabulate, text
 
 EARLY = "* From a checkpoint that bpc chose in the first half of a run, so it may be far too low."
+BPC = "bpc is the references' cross-entropy in bits per character."
+LACKING = "An added metric is shown only where every seed has the same version of it; `covocab score` completes it."
 
 
 def scores(experiment: Experiment) -> Table:
     wide, long = [], []
     for config in experiment.configs:
-        row = _row(config) | {"n": len(config.records)}
-        for metric in config.metrics:
+        row: Row = _row(config) | {"n": len(config.records), "metrics": {}}
+        for metric in (name for name in experiment.metrics if name in config.metrics):
             mean, sd = config.mean_and_sd(metric, experiment.validation)
             long.append(_row(config) | {"metric": metric, "mean": mean, "sd": sd, "n": len(config.records)})
             long[-1]["early"] = config.early(metric)
-            row[metric] = long[-1]
+            row["metrics"][metric] = long[-1]
         wide.append(row)
     columns = [
         *experiment.mark,
         *experiment.labels,
         text("Regime", "regime"),
-        *map(_mean_and_sd, experiment.metrics),
+        *starmap(_mean_and_sd, experiment.metrics.items()),
         number("Seeds", "n"),
     ]
-    note = f"Mean ± SD over seeds. bpc is the references' cross-entropy in bits per character. {DIRECTIONS}"
+    note = "Mean ± SD over seeds. " + f"{BPC} " * ("bpc" in experiment.metrics) + DIRECTIONS
+    added = {title for one in experiment.configs for record in one.records for title in one.added(record)}
+    if not experiment.validation and any(added - one.metrics.keys() for one in experiment.configs):
+        note += f" {LACKING}"
     note += f" {EARLY}" * any(row["early"] for row in long)
     return tabulate("scores", experiment.title("scores"), wide, columns, note, long)
 
@@ -52,7 +58,8 @@ def vocabularies(experiment: Experiment) -> Table:
 def cost(experiment: Experiment) -> Table:
     rows = []
     for config in experiment.configs:
-        runs = [record.training for record in config.records]
+        if not (runs := [record.training for record in config.records if record.training]):
+            continue
         row = _row(config) | {
             key: fmean(getattr(run, key) for run in runs) for key in ("parameters", "updates", "best_update")
         }
@@ -74,12 +81,12 @@ def _row(config: Configuration) -> Row:
     return config.labels() | {"regime": config.regime, "records": config.anchor, "origin": config.origin}
 
 
-def _mean_and_sd(metric: str) -> Column:
+def _mean_and_sd(name: str, metric: Metric) -> Column:
     def show(row: Row) -> Cell:
-        if metric not in row:
+        if not (found := row["metrics"].get(name)):
             return Cell("")
-        mean, sd, digits = row[metric]["mean"], row[metric]["sd"], METRICS[metric].digits
+        mean, sd, digits = found["mean"], found["sd"], metric.digits
         spread = "" if sd is None else f" ± {sd:.{digits}f}"
-        return Cell(f"{mean:.{digits}f}{spread}" + "*" * row[metric]["early"], mean, row["records"])
+        return Cell(f"{mean:.{digits}f}{spread}" + "*" * found["early"], mean, row["records"])
 
-    return METRICS[metric].heading, show
+    return metric.heading, show

@@ -46,6 +46,8 @@ class Board:
         pairs = " + ".join(
             f"{record.corpora[role].pairs:,}" for role in ("train", "auxiliary") if role in record.corpora
         )
+        if not record.training:
+            return f"models that {record.trainer} trained on {pairs} pairs"
         return f"models of {record.training.parameters / 1e6:.1f} million parameters on {pairs} pairs"
 
     def page(self, path: str, title: str) -> Page:
@@ -77,4 +79,4 @@ def verdict(row: Row) -> str:
     if row["p"] is None:
         return "1 seed, no interval" if row["n"] < 2 else UNDECIDED
     sides = ("first", "second") if "first" in row else ("joint", "disjoint")
-    return f"{sides[not better(row['metric'], row['mean'])]} is better"
+    return f"{sides[not better(row['lower_is_better'], row['mean'])]} is better"

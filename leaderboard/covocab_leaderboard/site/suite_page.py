@@ -122,7 +122,7 @@ def _curves(board: Board) -> list[Row]:
                 continue
             for config in study.beside(own[0]):
                 values = defaultdict(list)
-                for update, bpc in (point for record in config.records for point in record.training.curve):
+                for update, bpc in (point for r in config.records if r.training for point in r.training.curve):
                     values[update].append(bpc)
                 name = {"group": board.label(config.labels() | {"auxiliary": auxiliary}), "regime": config.regime}
                 rows += [name | {"update": update, "bpc": round(fmean(found), 4)} for update, found in values.items()]

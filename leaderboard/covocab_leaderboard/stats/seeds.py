@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from covocab.base.ragged import Floats
-from covocab.records.metrics import METRICS
+from covocab.records.metrics import Metric
 from covocab_leaderboard.stats.result import Result, t_result
 
 
-def without_each_block(metric: str, counts: ArrayLike) -> Floats:
+def without_each_block(metric: Metric, counts: ArrayLike) -> Floats:
     """counts: (..., blocks, columns). Returns (..., blocks): the corpus score with each block left out."""
     array = np.asarray(counts, dtype=float)
-    return METRICS[metric].score(array.sum(-2, keepdims=True) - array)
+    return metric.score(array.sum(-2, keepdims=True) - array)
 
 
 def sentence_variance(left_out: Floats) -> float:
