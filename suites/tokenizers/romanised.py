@@ -33,6 +33,7 @@ def train(corpora: Mapping[str, Sequence[str]], size: int) -> Romanised:
         model_type="bpe",
         vocab_size=size,
         character_coverage=1.0,
+        max_sentence_length=10**6,  # by default, lines of over 4,192 bytes are passed over
         num_threads=1,
         minloglevel=2,
     )

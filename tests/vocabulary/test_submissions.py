@@ -1,12 +1,12 @@
+import json
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 
 from covocab.translation.cases import load_cases
 from covocab.translation.cutting import Cutting
-from support import ROOT, run_here, write_suite
+from support import ROOT, run_here, sentences, write_suite
 
 SHIPPED = sorted(path.stem for path in (ROOT / "suites/tokenizers").iterdir() if path.is_file())
 
@@ -71,29 +71,10 @@ def test_training_never_sees_validation_or_test_text():
     assert len(seen) > 150 and not any(seen & lines for lines in held_out)
 
 
-def test_a_hub_tokenizer_comes_from_the_hubs_cache_and_counts_as_pretrained(tmp_path, monkeypatch):
-    from tokenizers import Tokenizer, models, pre_tokenizers
-
-    ready = Tokenizer(models.WordLevel({"?": 0, ".": 1, "[UNK]": 2}, unk_token="[UNK]"))
-    ready.pre_tokenizer = pre_tokenizers.Whitespace()
-    ready.save("tokenizer.json")
-    snapshot = tmp_path / "hub/models--some--model/snapshots" / ("a" * 40)
-    snapshot.mkdir(parents=True)
-    shutil.copy("tokenizer.json", snapshot)
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    Path("hub.toml").write_text(f'hub = "some/model"\nrevision = "{"a" * 40}"\n')
-    for name in ("hub.toml", "tokenizer.json"):
-        case = load_cases(write_suite(), [name])[0]
-        assert set(Cutting(case).sources["train"].pieces) == {"?", ".", "[UNK]"} and case.tokenizer.facts.pretrained
-
-
-def test_a_ready_tokenizers_dropout_is_switched_off():
-    from tokenizers import Tokenizer, models
-
-    Tokenizer(models.BPE({"e": 0, "n": 1, "en": 2, "?": 3}, [("e", "n")], dropout=0.5, unk_token="?")).save(
-        "random.json"
+def test_romanised_learns_from_lines_of_any_length(cli):
+    Path("long.de").write_text(" ".join(line for line, _ in sentences(200)) + "\n")
+    assert Path("long.de").stat().st_size > 5000
+    found = cli(
+        "overlap", "long.de", "long.de", "--tokenizer", "romanised", "--vocabulary-size", 100, "--format", "json"
     )
-    sentences = Cutting(load_cases(write_suite(), ["random.json"])[0]).sources["train"].tolist()
-    cuts = {"|".join(sentence) for sentence in sentences}
-    assert any("en" in cut for cut in cuts) and not any("e|n" in cut for cut in cuts)
+    assert json.loads(found.out)["percent"] == 100

@@ -73,7 +73,7 @@ def test_byte_pieces_decode_and_never_add_a_line():
 
 
 def test_awkward_tokens_and_the_code_no_survive_saving():
-    awkward = ["no", "on", "null", "~", "010", "a\x85b", "<unk>", "</s>"]
+    awkward = ["no", "on", "null", "~", "010", "a\x85b", "</s>"]
     Path("odd.py").write_text(
         f"class T:\n    def encode(self, lines, language):\n        return [{awkward!r} for _ in lines]\n"
         "def train(corpora, size):\n    return T()\n"

@@ -125,13 +125,17 @@ class Definition(Identified):
 
 
 class TokenizerFacts(Model):
-    """What a submission says of itself. pretrained: it learnt from other text than the suite's."""
+    """What a submission says of itself. pretrained: it learnt from other text than the suite's.
+
+    hub: the model and commit that it comes from.
+    """
 
     name: Label
     author: Annotated[str, StringConstraints(max_length=200)] = ""
     description: Annotated[str, StringConstraints(max_length=500)] = ""
     link: Annotated[str, StringConstraints(max_length=300, pattern=r"^(https?://[^\s?@]+)?$")] = ""
     pretrained: bool = False
+    hub: Label | None = None
 
 
 class CorpusFacts(Model):

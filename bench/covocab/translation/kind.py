@@ -11,7 +11,7 @@ from covocab.records.common import Record
 from covocab.records.folder import CaseFolder
 from covocab.translation.cases import Case, load_cases
 from covocab.translation.direction import check_text
-from covocab.vocabulary.tokenizers import fetch_from_hub
+from covocab.vocabulary.ready import ready_file
 
 __all__ = ["load_cases", "needs", "prepare", "renew", "train_and_score"]
 
@@ -24,7 +24,7 @@ def needs(cases: Sequence[Case]) -> Needs:
         terms=[part.terms for part in parts if part.terms],
         files=[file for corpus in corpora for file in corpus.files()],
         data_sets=[partial(fetch_dataset, part) for part in parts if part.revision],
-        models=[partial(fetch_from_hub, one) for one in tokenizers if one.recipe and one.recipe.hub],
+        models=[partial(ready_file, one) for one in tokenizers if one.recipe and one.recipe.hub],
     )
 
 

@@ -14,12 +14,13 @@ def check_tokenizer(name: str, suite: str) -> str:
     cases = load_cases(find_suite(suite), [name])
     helped = {(*case.auxiliaries,): case for case in reversed(cases) if case.auxiliaries}
     faults = [fault for case in helped.values() or cases[:1] for fault in try_tokenizer(case)]
-    facts, path = cases[0].tokenizer.facts, cases[0].tokenizer.path
+    facts = cases[0].tokenizer.facts
+    path = facts.hub or cases[0].tokenizer.path
     if faults:
         raise InputError(f"{path} works, but is over the budget of {suite}, so it would not be ranked: {faults[0]}.")
     notes = [f"{path} is deterministic, copes with unseen scripts, and keeps within the budget of {suite}."]
     if missing := [key for key in ("author", "description", "link") if not getattr(facts, key)]:
-        notes.append(f"To submit it, state its {' and '.join(missing)}.")
+        notes.append(f"To submit it, state its {', '.join(missing)}.")
     return " ".join(notes)
 
 

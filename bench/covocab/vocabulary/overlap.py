@@ -17,7 +17,7 @@ Token = TypeVar("Token", str, int)
 
 def describe_overlap(ranking: Sequence[str], shared: Set[str], tokens: int, merged: int) -> Overlap:
     """ranking: the source's pieces, commonest first. shared: those whose row the auxiliary uses."""
-    bits = np.packbits([piece in shared for piece in ranking])
+    bits = np.packbits(np.array([piece in shared for piece in ranking], bool))
     # A tokenizer may make a whole phrase one token, and records hold no corpus text.
     short = [piece for piece in ranking if piece in shared and len(piece) <= 20 and not set(piece[1:]) & set(" ▁Ġ")]
     return Overlap(

@@ -19,6 +19,7 @@ from covocab.base.ragged import Ragged
 from covocab.base.storage import digest
 from covocab.corpora.selection import Text
 from covocab.vocabulary.isolation import isolated, time_limit
+from covocab.vocabulary.ready import UNKNOWN_PIECE
 from covocab.vocabulary.submissions import Submission
 from covocab.vocabulary.tokenizers import Learn, Tokenizer, from_recipe
 
@@ -26,6 +27,7 @@ Texts = Mapping[str, tuple[str, Text]]
 """Texts by name, each with its language."""
 
 _CHUNK = 10_000
+_UNKNOWN = (UNKNOWN_PIECE, "[UNK]")  # a tokenizer in Python may spell it either way
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,12 @@ class Segmented:
 
     @cached_property
     def counts(self) -> Counter[str]:
-        """How often each piece occurs. In a share of a text, that can be 0 times."""
+        """How often each piece occurs; in a share of a text, that can be 0 times.
+
+        The unknown token is no piece: it gets no row of its own, and would make two unknown scripts look alike.
+        """
         found = np.bincount(self.sentences.ids, minlength=len(self.pieces)).tolist()
-        return Counter(dict(zip(self.pieces, found, strict=True)))
+        return Counter({piece: n for piece, n in zip(self.pieces, found, strict=True) if piece not in _UNKNOWN})
 
     @cached_property
     def fingerprint(self) -> str:

@@ -1,6 +1,7 @@
 """Find a tokenizer or a regime by name or path, and read what it says of itself. Never imports it."""
 
 import ast
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,13 +11,16 @@ from pydantic import StringConstraints, ValidationError, model_validator
 
 from covocab.base.errors import InputError, unknown
 from covocab.base.files import check_file, read_text
-from covocab.base.schema import Commit, HubName, Typed, explain, load_toml, read_toml
+from covocab.base.schema import HubName, Typed, explain, load_toml, read_toml
 from covocab.base.storage import digest, sha256
 from covocab.base.suites import suite_folders
+from covocab.corpora.hub import commit_of
 from covocab.records.translation import Normalization, TokenizerFacts
 from covocab.vocabulary.outputs import Outputs
 
 TOKENIZER_SUFFIXES = (".toml", ".py", ".json", ".model")
+READY_FILES = ("tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "spm.model")
+"""What models call their tokenizers, the most exact first."""
 MAX_TOKENIZER_BYTES = 200 * 10**6
 
 
@@ -31,7 +35,7 @@ class TokenizerRecipe(Typed):
     normalization: Normalization = "nfkc"
     file: Annotated[str, StringConstraints(pattern=r"\.(json|model)$")] | None = None
     hub: HubName | None = None
-    revision: Commit | None = None
+    revision: str | None = None
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
@@ -39,8 +43,8 @@ class TokenizerRecipe(Typed):
             raise ValueError("give one of `algorithm`, `file` and `hub`")
         if "normalization" in self.model_fields_set and self.algorithm not in ("bpe", "unigram"):
             raise ValueError("`normalization` goes with the algorithms bpe and unigram")
-        if (self.hub is None) != (self.revision is None):
-            raise ValueError("`hub` and `revision` go together; the revision is a commit's 40 digits")
+        if self.revision and not self.hub:
+            raise ValueError("`revision` goes with `hub`")
         return self
 
 
@@ -75,21 +79,39 @@ def submitted(kind: str, suffixes: tuple[str, ...]) -> dict[str, Path]:
 
 
 def is_tokenizer(name: str) -> bool:
-    """Whether a name or path is that of a tokenizer, and not of a suite."""
-    if Path(name).suffix == ".toml":
-        keys = read_toml(Path(name)).keys()
+    """Whether a name or path is that of a tokenizer, and not of a suite or of records."""
+    path = Path(name)
+    if path.suffix == ".toml":
+        keys = read_toml(path).keys()
         return bool(keys & TokenizerRecipe.model_fields.keys()) and not keys & {"kind", "source", "train"}
-    return Path(name).suffix in TOKENIZER_SUFFIXES or name in submitted("tokenizers", TOKENIZER_SUFFIXES)
+    named = name in submitted("tokenizers", TOKENIZER_SUFFIXES) or path.suffix in TOKENIZER_SUFFIXES
+    return named or bool(_saved_in(path) or _hub_name(name, Path()))
 
 
 def find_tokenizer(name: str, folder: Path = Path()) -> Submission:
-    """`name` is in suites/tokenizers, or is a path from `folder`."""
+    """`name` is in suites/tokenizers, is a file or a model's folder below `folder`, or is OWNER/NAME on the hub."""
     if Path(name).suffix in TOKENIZER_SUFFIXES:
         return read_submission(folder / name)
     known = submitted("tokenizers", TOKENIZER_SUFFIXES)
-    if name not in known:
-        raise InputError(f"{unknown('tokenizer', name, known)} A path ends in {', '.join(TOKENIZER_SUFFIXES)}.")
-    return read_submission(known[name])
+    if path := known.get(name) or _saved_in(folder / name):
+        return read_submission(path)
+    if found := _hub_name(name, folder):
+        recipe = TokenizerRecipe(hub=found["hub"], revision=found["revision"])
+        return _from_recipe(Path(f"{found['hub']}.toml"), recipe)
+    raise InputError(
+        f"{unknown('tokenizer', name, known)} Or give a file that ends in {', '.join(TOKENIZER_SUFFIXES)}, "
+        "a folder that holds a tokenizer.json, or OWNER/NAME on the Hugging Face hub."
+    )
+
+
+def _saved_in(folder: Path) -> Path | None:
+    return next(filter(Path.is_file, (folder / name for name in READY_FILES)), None)
+
+
+def _hub_name(name: str, folder: Path) -> re.Match[str] | None:
+    """What begins with a folder that is here is a path, and is never sent to the hub."""
+    found = re.fullmatch(r"(?P<hub>(?P<owner>\w[\w.-]*)/[\w.-]+)(@(?P<revision>\S+))?", name)
+    return found if found and not (folder / found["owner"]).exists() else None
 
 
 def paper_tokenizer(normalization: Normalization = "nfkc") -> Submission:
@@ -107,13 +129,16 @@ def read_submission(path: Path) -> Submission:
 
 
 def _from_recipe(path: Path, recipe: TokenizerRecipe) -> Submission:
+    stated = recipe.model_dump(include={"author", "description", "link"})
+    if recipe.hub:
+        recipe = recipe.model_copy(update={"revision": commit_of(recipe.hub, recipe.revision)})
+        stated["hub"] = f"{recipe.hub}@{recipe.revision}"
     identity = recipe.model_dump(
         include={"algorithm", "shared", "normalization", "hub", "revision"}, exclude_defaults=True
     )
     if recipe.file:
         check_file(path.parent / recipe.file, MAX_TOKENIZER_BYTES)
         identity["file"] = sha256(path.parent / recipe.file)
-    stated = recipe.model_dump(include={"author", "description", "link"})
     code = digest(identity)
     return Submission(path, _facts(path, code, **stated, pretrained=not recipe.algorithm), code, recipe)
 
@@ -152,8 +177,8 @@ def _stated(tree: ast.Module) -> dict[str, object]:
 
 
 def _facts(path: Path, code: str, **stated: object) -> TokenizerFacts:
-    """Many files are called `tokenizer`. Their content tells them apart, since a folder's name may be private."""
-    name = f"tokenizer-{code[:6]}" if path.stem == "tokenizer" else path.stem
+    """Many files have one name. Their content tells them apart, since a folder's name may be private."""
+    name = f"tokenizer-{code[:6]}" if path.name in READY_FILES else path.stem
     try:
         return TokenizerFacts.model_validate({"name": name, **stated})
     except ValidationError as error:

@@ -5,8 +5,9 @@ from collections.abc import Container, Sequence
 from pathlib import Path
 
 from covocab.records.overlap import SPECIALS
+from covocab.vocabulary.ready import load_sentencepiece
 from covocab.vocabulary.rows import UNKNOWN
-from covocab.vocabulary.tokenizers import ESCAPED_MARK, load_sentencepiece
+from covocab.vocabulary.tokenizers import ESCAPED_MARK
 
 
 def inventory(model: Path) -> list[str]:

@@ -3,17 +3,18 @@
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
 from covocab.base.cache import cached
-from covocab.base.errors import InputError, first_line
+from covocab.base.errors import InputError
 from covocab.base.files import MAX_LINE_BYTES
 from covocab.corpora.selection import Text
 from covocab.records.translation import Normalization
+from covocab.vocabulary.ready import Cutter, hugging_face_cutter, ready_cutter, sentencepiece_cutter
 from covocab.vocabulary.submissions import Submission
 
 Learn = Mapping[str, Sequence[Text]]
@@ -28,7 +29,7 @@ class Tokenizer(Protocol):
 
 @dataclass(frozen=True)
 class _SameForAll:
-    cut: Callable[[list[str]], list[list[str]]]
+    cut: Cutter
 
     def encode(self, lines: Sequence[str], language: str) -> list[list[str]]:
         return self.cut(list(lines))
@@ -43,39 +44,11 @@ def from_recipe(submission: Submission, learn: Learn, size: int, coverage: float
             lambda lines: [list("▁".join(["", *unicodedata.normalize("NFKC", x).split()])) for x in lines]
         )
     if recipe.algorithm == "byte-bpe":
-        return _hugging_face(_train_byte_bpe(learn, size * len(learn)))
+        return _SameForAll(hugging_face_cutter(_train_byte_bpe(learn, size * len(learn))))
     if recipe.algorithm:
         model = train_sentencepiece(recipe.algorithm, learn, size * len(learn), coverage, recipe.normalization)
-        return _sentencepiece(model, ESCAPED_MARK if recipe.normalization == "none" else "▁")
-    path = submission.path.parent / recipe.file if recipe.file else fetch_from_hub(submission)
-    try:
-        if path.suffix == ".model":
-            return _sentencepiece(path)
-        import tokenizers
-
-        return _hugging_face(tokenizers.Tokenizer.from_file(str(path)))
-    except Exception as error:  # `tokenizers` raises the base class
-        raise InputError(f"{path} is not a tokenizer that can be loaded: {error}") from None
-
-
-def fetch_from_hub(submission: Submission) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    recipe = submission.recipe
-    assert recipe and recipe.hub
-    try:
-        return Path(hf_hub_download(recipe.hub, "tokenizer.json", revision=recipe.revision))
-    except Exception as error:  # each HTTP library has its own
-        cause = first_line(error)
-        raise InputError(
-            f"{submission.path}: no tokenizer.json from {recipe.hub} at {recipe.revision}: {cause}"
-        ) from None
-
-
-def load_sentencepiece(path: Path) -> Any:
-    import sentencepiece
-
-    return sentencepiece.SentencePieceProcessor(model_proto=path.read_bytes(), num_threads=1)
+        return _SameForAll(sentencepiece_cutter(model, ESCAPED_MARK if recipe.normalization == "none" else "▁"))
+    return _SameForAll(ready_cutter(submission))
 
 
 def train_sentencepiece(algorithm: str, learn: Learn, size: int, coverage: float, normalization: Normalization) -> Path:
@@ -123,11 +96,6 @@ def _why_not(error: str, learn: Learn, size: int) -> str:
     return f"{subject}: {error.strip()}"
 
 
-def _sentencepiece(path: Path, mark: str = "▁") -> Tokenizer:
-    model = load_sentencepiece(path)
-    return _SameForAll(lambda lines: model.encode([line.replace("▁", mark) for line in lines], out_type=str))
-
-
 def _train_byte_bpe(learn: Learn, size: int) -> Any:
     from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 
@@ -140,11 +108,3 @@ def _train_byte_bpe(learn: Learn, size: int) -> Any:
     if (found := model.get_vocab_size()) != size:
         raise InputError(_why_not(f"the nearest possible size is {found:,}.", learn, size))
     return model
-
-
-def _hugging_face(model: Any) -> Tokenizer:
-    model.no_padding()
-    model.no_truncation()
-    if getattr(model.model, "dropout", None):  # it would cut at random, and no seed reaches it
-        model.model.dropout = None
-    return _SameForAll(lambda lines: [cut.tokens for cut in model.encode_batch(lines, add_special_tokens=False)])
