@@ -220,5 +220,7 @@ def test_the_catalog_agrees_with_the_manifest():
     known = {
         (f"https://raw.githubusercontent.com/{r['repository']}/{r['commit']}/{r['path']}", r["sha256"]) for r in rows
     }
-    files = [file for name in catalog() for file in Corpus.model_validate({"corpus": name}).files()]
+    files = [
+        file for name in catalog().keys() - {"massive"} for file in Corpus.model_validate({"corpus": name}).files()
+    ]
     assert {(file.url, file.sha256) for file in files if file.sha256} <= known

@@ -10,6 +10,7 @@ from covocab.base.tables import TableRow, read_table
 from covocab.corpora.datasets import dataset_pairs
 from covocab.corpora.download import file_lines
 from covocab.corpora.markup import is_xml, xml_pairs
+from covocab.corpora.massive import massive_pairs
 from covocab.corpora.sides import Side, check_same_segments, read_side
 from covocab.corpora.spec import Corpus, File
 
@@ -20,6 +21,8 @@ _HEADINGS = {"source", "target", "src", "tgt", "trg", "ref", "reference", "text"
 
 def read_pairs(corpus: Corpus) -> Iterator[Pair]:
     """Every pair of a corpus that has files of its own, blank ones included."""
+    if corpus.locales:
+        return massive_pairs(corpus.locales, corpus.split, corpus.scenarios)
     if corpus.dataset:
         return map(_within_limit, dataset_pairs(corpus))
     if corpus.table:

@@ -14,10 +14,11 @@ import regex
 
 from covocab.base.cache import cached
 from covocab.base.errors import InputError
-from covocab.base.storage import digest, sha256
+from covocab.base.storage import digest, file_hash, sha256
 from covocab.corpora import datasets
 from covocab.corpora.download import checksum, file_identity
 from covocab.corpora.invented import invent
+from covocab.corpora.massive import fetch_locale
 from covocab.corpora.reading import Pair, read_pairs
 from covocab.corpora.sides import read_side
 from covocab.corpora.size import check_size, too_large
@@ -92,9 +93,11 @@ def text_of(path: Path) -> Text:
 
 def _identity(corpus: Corpus) -> object:
     settings = {"columns", "languages", "quoted", "invented", "lines", "seed", "weight", "drop_leaks"}
+    settings |= {"locales", "split", "scenarios"}
     parts = [(part.model_dump(include=settings), len(part.parts or ())) for part in corpus.walk()]
     files = [file_identity(file) for file in corpus.files()]
-    return parts, files, [datasets.identity(part) for part in corpus.walk() if part.dataset]
+    locales = [file_hash(fetch_locale(locale)) for part in corpus.walk() for locale in part.locales or ()]
+    return parts, files, locales, [datasets.identity(part) for part in corpus.walk() if part.dataset]
 
 
 def _chosen(corpus: Corpus, language: str, banned: set[str], counts: Counter[str]) -> Iterable[Pair]:
@@ -110,7 +113,7 @@ def _chosen(corpus: Corpus, language: str, banned: set[str], counts: Counter[str
         assert corpus.lines
         pairs = _cleared(invent(corpus.invented, language, corpus.seed, 2 * corpus.lines + 100), banned, counts)
     else:
-        pairs = _cleared(read_pairs(corpus), banned, counts)
+        pairs = _cleared(read_pairs(corpus), banned, counts, both_sides=not corpus.locales)
     if corpus.lines is None:
         return pairs
     # The pairs with the lowest draws: one pass, bounded memory, and a smaller sample lies within a larger one.
@@ -124,11 +127,12 @@ def _chosen(corpus: Corpus, language: str, banned: set[str], counts: Counter[str
     return [pair for _, _, pair in sorted(sample, key=lambda drawn: drawn[1])]
 
 
-def _cleared(pairs: Iterable[Pair], banned: set[str], counts: Counter[str]) -> Iterator[Pair]:
+def _cleared(pairs: Iterable[Pair], banned: set[str], counts: Counter[str], both_sides: bool = True) -> Iterator[Pair]:
+    """A multi-parallel corpus is cleared by its target side alone, so that each language keeps the same sentences."""
     for source, target in pairs:
         if not source or not target:
             counts["blank"] += 1
-        elif banned and (sentence_key(target) in banned or sentence_key(source) in banned):
+        elif banned and (sentence_key(target) in banned or (both_sides and sentence_key(source) in banned)):
             counts["leaked"] += 1
         else:
             yield source, target
@@ -146,6 +150,8 @@ def _write(folder: Path, corpus: Corpus, pairs: Iterable[Pair], counts: Counter[
         raise InputError(
             f"{corpus.name}: no pair is left, since all {counts['leaked']:,} are in the validation or test set. "
             "To split one corpus, give the test and validation sets `lines`."
+            + " An auxiliary also leaves out the source's text, so give that `lines` too."
+            * corpus.multi_parallel
         )
     if not written:
         raise InputError(f"{corpus.name}: the corpus is empty; no line has text on both sides.")

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -96,6 +96,8 @@ def _from_catalog(entry: dict[str, Any]) -> dict[str, Any]:
     if entry.keys() & {"source", "target", "parts"}:
         raise ValueError("`corpus` names the files, so it takes no `source`, `target` or `parts`")
     known = catalog()[name]
+    if "locales" in known:
+        return _from_massive(known, entry)
     own, asked = known["languages"], _two_codes(known | entry)
     if all(map(same_language, asked, own)):
         return known | entry
@@ -105,6 +107,27 @@ def _from_catalog(entry: dict[str, Any]) -> dict[str, Any]:
         f"{name} holds {own[0]} and {own[1]}, but {asked[0]} and {asked[1]} are asked of it. Choose another corpus "
         f'or, if those are your names for its languages, add `languages = ["{own[0]}", "{own[1]}"]`, source first'
     )
+
+
+def _from_massive(known: dict[str, Any], entry: dict[str, Any]) -> dict[str, Any]:
+    scenarios = entry.get("scenarios")
+    chosen = {"split": [entry.get("split", "train")], "scenario": scenarios if isinstance(scenarios, list) else []}
+    for key, values in chosen.items():
+        for value in values:
+            if value not in known[f"{key}s"]:
+                raise ValueError(unknown(key, str(value), known[f"{key}s"]))
+    locales = [_locale(code, known["locales"]) for code in _two_codes(entry)]
+    return {"terms": known["terms"], "show_text": True} | entry | {"locales": locales}
+
+
+def _locale(code: str, locales: Collection[str]) -> str:
+    """A code with no region finds the language's only locale."""
+    found = [
+        locale for locale in locales if same_language(code, locale) or same_language(code, locale.partition("-")[0])
+    ]
+    if len(found) != 1:
+        raise ValueError(f"massive has no one locale for {code}; choose from {', '.join(found or locales)}")
+    return found[0]
 
 
 def _turned(entry: dict[str, Any]) -> dict[str, Any]:
@@ -184,6 +207,8 @@ class Corpus(Typed):
     dataset: str | None = None
     config: str | None = None
     split: str = "train"
+    locales: tuple[str, str] | None = None
+    scenarios: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     languages: tuple[Word, Word] | None = None
     lines: Annotated[int, Field(ge=1, le=MAX_PAIRS)] | None = None
     seed: Seed = 0
@@ -211,7 +236,7 @@ class Corpus(Typed):
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
-        forms = [self.source or self.target, self.table, self.dataset, self.invented, self.parts]
+        forms = [self.source or self.target, self.table, self.dataset, self.invented, self.parts, self.locales]
         halves = bool(self.source) != bool(self.target) or bool(self.table and not (self.columns or self.languages))
         stray = self.columns and not (self.table or self.dataset)
         if sum(form is not None for form in forms) != 1 or halves or stray:
@@ -219,9 +244,12 @@ class Corpus(Typed):
                 "give `source` and `target` files, a `table` with `source` and `target` columns, "
                 "a `corpus` by name, `opus`, `dataset`, `invented` or `parts`"
             )
-        for key, owner in {"version": "opus", "revision": "dataset", "config": "dataset", "split": "dataset"}.items():
-            if key in self.model_fields_set and not getattr(self, owner):
-                raise ValueError(f"`{key}` goes with `{owner}`")
+        owners = {"version": ["opus"], "revision": ["dataset"], "config": ["dataset"], "split": ["dataset", "massive"]}
+        for key, names in (owners | {"scenarios": ["massive"], "locales": ["massive"]}).items():
+            if key in self.model_fields_set and not any(
+                name == self.corpus or getattr(self, name, None) for name in names
+            ):
+                raise ValueError(f"`{key}` goes with `{'` or `'.join(names)}`")
         if self.columns and self.columns[0] == self.columns[1]:
             raise ValueError("`source` and `target` are the same column")
         if self.invented and not self.lines:
@@ -250,6 +278,11 @@ class Corpus(Typed):
         if self.source and self.target and not (self.corpus or self.opus):
             return tuple(Path(_PACKING.sub("", file.full_name)).suffix[1:] for file in (self.source, self.target))
         return None
+
+    @property
+    def multi_parallel(self) -> bool:
+        """Whether it has the same sentences in other languages too."""
+        return any(part.locales for part in self.walk())
 
     def walk(self) -> Iterator["Corpus"]:
         """This corpus and all its parts."""

@@ -6,6 +6,7 @@ from functools import partial
 from covocab.base.errors import CaseError
 from covocab.base.interruption import Stop
 from covocab.corpora.datasets import fetch_dataset
+from covocab.corpora.massive import fetch_locale
 from covocab.corpora.needs import Needs
 from covocab.records.common import Record
 from covocab.records.folder import CaseFolder
@@ -20,10 +21,14 @@ def needs(cases: Sequence[Case]) -> Needs:
     corpora = cases[0].suite.corpora({code for case in cases for code in case.auxiliaries})
     parts = [part for corpus in corpora for part in corpus.walk()]
     tokenizers = {case.tokenizer for case in cases}
+    locales = {locale for part in parts for locale in part.locales or ()}
     return Needs(
         terms=[part.terms for part in parts if part.terms],
         files=[file for corpus in corpora for file in corpus.files()],
-        data_sets=[partial(fetch_dataset, part) for part in parts if part.revision],
+        data_sets=[
+            *(partial(fetch_dataset, part) for part in parts if part.revision),
+            *(partial(fetch_locale, locale) for locale in locales),
+        ],
         models=[partial(ready_file, one) for one in tokenizers if one.recipe and one.recipe.hub],
     )
 

@@ -41,7 +41,10 @@ class SuiteTexts:
     def selected(self, part: Part) -> Selection:
         key = part.language, part.role, id(part.corpus)
         if key not in self._selections:
-            chosen = select(part.corpus, part.language, [self.selected(other) for other in self._held_out(part)])
+            held_out = [self.selected(other) for other in self._held_out(part)]
+            if part.language != self.suite.source and part.role == "train" and part.corpus.multi_parallel:
+                held_out += self._sources_own()
+            chosen = select(part.corpus, part.language, held_out)
             if part.role == "test" and chosen.pairs < 2:
                 raise InputError(f"{part.corpus.name}: a test set needs at least 2 pairs.")
             self._selections[key] = chosen
@@ -54,6 +57,11 @@ class SuiteTexts:
             return {"test": [], "valid": [test], "train": [test, valid]}[part.role]
         train, valid, test, _, *own_valid = self.parts([part.language])
         return [test, valid, *(own_valid if part.role == "train" else [train])]
+
+    def _sources_own(self) -> list[Selection]:
+        """The source's text from a multi-parallel corpus, of which no auxiliary may have the translation."""
+        own = self.selected(next(self.parts())), *self._for_tokenizer(self.suite.source)
+        return [chosen for chosen in own if chosen.corpus.multi_parallel]
 
     def tokenizer_text(self, language: str) -> list[Text]:
         """What a language's tokenizer learns from."""
