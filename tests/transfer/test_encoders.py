@@ -179,6 +179,15 @@ def test_workers_run_a_transfer_suite(suite, cli):
     assert len(read_records(Path("results"))) == 5
 
 
+def test_an_encoder_is_checked_before_any_training_and_again_only_once_it_changes(suite, cli, monkeypatch):
+    cli("check", suite())
+    with monkeypatch.context() as patch:
+        patch.setattr("covocab.transfer.encoding.Reader", lambda encoder: pytest.fail("it was loaded"))
+        cli("check", "grid.toml")
+    Path("tiny/tokenizer.json").write_text("{")
+    assert "tiny cannot be loaded" in cli("run", "grid.toml", code=2).err and not Path("results").exists()
+
+
 def test_bad_transfer_input_is_named(suite, cli):
     assert "no language 'xx'" in cli("run", suite(choice='sources = ["xx"]'), code=2).err
     assert "would only repeat it" in cli("run", suite("seeds = [1, 2]"), code=2).err

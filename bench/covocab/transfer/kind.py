@@ -11,7 +11,8 @@ from covocab.records.common import Record
 from covocab.records.folder import CaseFolder
 from covocab.records.transfer import TransferRecord
 from covocab.transfer.cases import TransferCase, load_transfer_cases
-from covocab.transfer.models import model_folder
+from covocab.transfer.checks import check_data
+from covocab.transfer.models import check_encoder, model_folder
 from covocab.transfer.splits import load_splits
 
 
@@ -33,9 +34,12 @@ def needs(cases: Sequence[TransferCase]) -> Needs:
 
 
 def prepare(cases: Sequence[TransferCase]) -> dict[str, str]:
-    from covocab.transfer import run
-
-    run.prepare(cases)
+    """Read all data and find every model, so that bad input stops a run before any training."""
+    grids = dict.fromkeys(case.grid for case in cases)
+    for grid in {grid.task_name: grid for grid in grids}.values():  # the models share a task's data
+        check_data(grid)
+    for grid in {grid.model_name: grid for grid in grids}.values():
+        check_encoder(grid.encoder, grid.setting.model)
     return {}
 
 

@@ -1,10 +1,10 @@
-"""Check transfer cases, and run one from its data to its record."""
+"""Run a transfer case from its data to its record."""
 
 import datetime
 import os
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import torch
 
@@ -14,21 +14,9 @@ from covocab.records.common import FORMAT
 from covocab.records.transfer import TransferRecord, percent
 from covocab.transfer import finetune, probe
 from covocab.transfer.cases import TransferCase
-from covocab.transfer.checks import check_data
-from covocab.transfer.encoding import reader
 from covocab.transfer.features import features
 from covocab.transfer.predictors import transfer_predictors, user_predictors
 from covocab.transfer.scoring import count_blocks
-
-
-def prepare(cases: Sequence[TransferCase]) -> None:
-    """Read all data and find every model, so that bad input stops a run before any training."""
-    checked = set()
-    for grid in dict.fromkeys(case.grid for case in cases):
-        if grid.task_name not in checked:  # the models share a task's data
-            checked.add(grid.task_name)
-            check_data(grid)
-        reader(grid.encoder)
 
 
 def measure(case: TransferCase, device: torch.device, known: Mapping[str, float] | None = None) -> dict[str, float]:
