@@ -22,6 +22,7 @@ markdown_extensions:
   - toc: { permalink: true }
 nav:
   - Manual:
+      - Installing: installing.md
       - Commands: commands.md
       - Suites: suites.md
       - Corpora: corpora.md
