@@ -24,10 +24,13 @@ nav:
   - Manual:
       - Installing: installing.md
       - Commands: commands.md
+      - Python interface: python.md
       - Suites: suites.md
       - Corpora: corpora.md
       - Submit a tokenizer: tokenizers.md
       - Regimes: regimes.md
+      - Your own metrics: metrics.md
+      - Other trainers: trainers.md
       - Encoders: encoders.md
       - GPUs and clusters: clusters.md
       - The paper's recipe: paper.md

@@ -15,7 +15,8 @@ LAYERS = {
         {"model"},
         {"translation", "transfer"},
         {"runner"},
-        {"plugin"},
+        {"plugin", "api"},
+        {"__init__"},
         {"cli"},
         {"__main__"},
     ],
@@ -24,6 +25,7 @@ LAYERS = {
         {"correlation"},
         {"experiments", "transfer"},
         {"report", "publishing"},
+        {"results"},
         {"site"},
     ],
 }
@@ -50,5 +52,5 @@ def test_a_folder_imports_only_from_those_below_it(package):
 
 
 def test_only_the_doors_import_the_leaderboard_and_it_needs_records_alone():
-    assert {part for part, top, _ in imports("covocab") if top == "covocab_leaderboard"} == {"cli"}
+    assert {part for part, top, _ in imports("covocab") if top == "covocab_leaderboard"} == {"api", "cli"}
     assert {other for _, top, other in imports("covocab_leaderboard") if top == "covocab"} == {"base", "records"}

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from covocab import api
 from covocab.base.errors import CaseError, InputError
 from covocab.cli.options import RESULTS, Folders, Format, Formats, say, show
 
@@ -20,14 +21,9 @@ def report(
     ] = False,
 ) -> None:
     """Print scores, deltas and other comparisons from records."""
-    from covocab_leaderboard.publishing import by_origin, load
     from covocab_leaderboard.render.formats import as_data
-    from covocab_leaderboard.report import summary
 
-    records = load(folders or [RESULTS]).valid()
-    if not records:
-        raise InputError(f"no records in {', '.join(map(str, folders or [RESULTS]))}. `covocab run quick` makes some.")
-    tables = summary(*by_origin(records), validation=validation)
+    tables = api.load(*folders or (), validation=validation).tables()
     show(tables, form, as_data(tables, always=["scores", "deltas", "contrasts"]))
 
 

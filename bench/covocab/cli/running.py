@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from covocab import api
 from covocab.base.errors import CaseError, InputError
 from covocab.cli.options import (
     RESULTS,
@@ -51,25 +52,33 @@ def run(
     parallel: Annotated[int, Option("--max-parallel", min=1, help="Slurm: the most jobs at one time.")] = 64,
 ) -> None:
     """Train and score the cases that have no record yet, and print the suite's table."""
-    from covocab.runner.run import Run
-    from covocab_leaderboard.report import summary
-
-    job = Run(suite, results, tokenizer or [], k)
     if slurm:
         from covocab.runner.cluster import Options
+        from covocab.runner.run import Run
         from covocab.runner.slurm import submit
 
+        job = Run(suite, results, tokenizer or [], k)
         print(submit(job, device, Options(partition, prepare_partition, account, gpus, minutes, memory, parallel)))
         return
     if partition or prepare_partition or account or minutes or memory or gpus is not None:
         raise InputError("--partition, --prepare-partition, --account, --gpus, --time and --mem go with --slurm.")
-    job.carry_out(workers, device, exitfirst)
-    records = [record for slot in job.slots if (record := slot.record())]
-    show(summary(records, brief=True), Format.table)
+    found = api.run(
+        suite,
+        results=results,
+        k=k,
+        tokenizers=tokenizer or (),
+        workers=workers,
+        device=device,
+        exitfirst=exitfirst,
+        check=False,
+    )
+    show(found.tables(brief=True), Format.table)
     if site:
         build_site([results])
-    if unfinished := len(job.slots) - len(records):
-        raise CaseError(f"{unfinished} of {len(job.slots)} cases have no record. `covocab list` shows why.")
+    if unfinished := len(found.failures):
+        raise CaseError(
+            f"{unfinished} of {unfinished + len(found.own)} cases have no record. `covocab list` shows why."
+        )
 
 
 @app.command("list")

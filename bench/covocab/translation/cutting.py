@@ -142,6 +142,13 @@ class Cutting:
         kept = self.short_enough(name)
         return np.sort(np.random.RandomState(0).permutation(kept)[: max(1, round(self.setting.share * len(kept)))])
 
+    def lines_used(self, name: str) -> Ints:
+        """The pairs of a part as its role reads them: training text repeats by its weight."""
+        part = self.parts[name]
+        if part.role != "train":
+            return np.arange(self.sets[name].pairs)
+        return np.tile(self.trained_on(name), part.corpus.weight)
+
     def over_budget(self) -> list[str]:
         """The ways in which the tokenizer takes more than the suite allows."""
         names, longest = self.named("train"), self.setting.recipe.max_length

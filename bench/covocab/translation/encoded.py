@@ -1,5 +1,6 @@
 """The arrays that one configuration trains and is scored on, whatever the seed. Built once, then shared."""
 
+import datetime
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import numpy as np
 from covocab.base.cache import cached
 from covocab.base.ragged import Ints, Ragged
 from covocab.base.storage import digest
+from covocab.records.common import FORMAT
 from covocab.records.overlap import SPECIALS
 from covocab.records.translation import VocabularyFacts
 from covocab.translation.cases import Case
@@ -64,12 +66,18 @@ def encode(case: Case) -> Encoded:
     return Encoded(cached("encoded", key, lambda folder: _build(Cutting(case), folder)))
 
 
+def record_fields(case: Case, data: Encoded) -> dict[str, object]:
+    """Those of a case's record that do not depend on its model."""
+    fields = {"format": FORMAT, "kind": case.kind, "id": case.id, "definition": case.definition}
+    facts = {"vocabulary": data.vocabulary, "predictors": data.predictors, "date": datetime.date.today()}
+    return case.labels() | fields | facts
+
+
 def _build(cutting: Cutting, folder: Path) -> None:
     target, hashes, training = cutting.target_vocabulary, [], cutting.named("train")
     sources, ties = cutting.under_regime()
     rows = assign_rows({cutting.parts[name].language: by_frequency(sources[name].counts) for name in training}, ties)
-    chosen = {name: np.arange(selection.pairs) for name, selection in cutting.sets.items()}
-    chosen |= {name: np.tile(cutting.trained_on(name), cutting.parts[name].corpus.weight) for name in training}
+    chosen = {name: cutting.lines_used(name) for name in cutting.parts}
     for role in get_args(Role):
         names = cutting.named(role)
         sides = {

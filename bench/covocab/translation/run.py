@@ -1,6 +1,5 @@
 """Run one case from its encoded text to its record. Needs no pytest."""
 
-import datetime
 import json
 import math
 import time
@@ -14,14 +13,13 @@ from covocab.model.checkpoints import train
 from covocab.model.device import choose_device, claim, describe
 from covocab.model.training import Training
 from covocab.model.transformer import Transformer
-from covocab.records.common import FORMAT
 from covocab.records.folder import CaseFolder
 from covocab.records.metrics import METRICS
 from covocab.records.references import References
 from covocab.records.translation import TrainingFacts, TranslationRecord
 from covocab.translation.cases import Case
 from covocab.translation.cutting import Cutting
-from covocab.translation.encoded import Encoded, encode
+from covocab.translation.encoded import Encoded, encode, record_fields
 from covocab.translation.evaluation import Evaluation, HeldOut, corpus_chrf
 from covocab.translation.texts import Role
 
@@ -48,21 +46,14 @@ def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop
     write_atomically(folder.translations, "".join(f"{line}\n" for line in evaluation.translations))
     write_atomically(folder.sentences, json.dumps(_sentences(case, evaluation)))
     return TranslationRecord.model_validate(
-        case.labels()
+        record_fields(case, data)
         | {
-            "format": FORMAT,
-            "kind": "translation",
-            "id": case.id,
-            "definition": case.definition,
-            "vocabulary": data.vocabulary,
-            "predictors": data.predictors,
             "scores": evaluation.scores,
             "validation": validation.scores,
             "signatures": test.references.signatures,
             "blocks": evaluation.blocks,
             "training": _training_facts(training, chosen, time.perf_counter() - start),
             "machine": describe(device, case.recipe.precision),
-            "date": datetime.date.today(),
         }
     ).public()
 

@@ -1,0 +1,122 @@
+"""What is done with a translation suite's cases besides training them: export, import and further metrics."""
+
+import glob
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from covocab.base.errors import CaseError, InputError
+from covocab.base.storage import write_atomically
+from covocab.records.references import References
+from covocab.records.translation import MAX_ADDED, TranslationRecord, suite_elsewhere
+from covocab.runner.run import Run
+from covocab.runner.slots import Slot
+from covocab.translation import added_metric, export, importing
+from covocab.translation.added_metric import Scorer, TestSet
+from covocab.translation.cases import Case
+from covocab.translation.encoded import encode
+from covocab.translation.importing import CaseElsewhere
+
+
+def export_run(run: Run, out: Path) -> list[Path]:
+    cases = _cases(run)
+    export.check_destination(out)
+    run.show_terms()
+    run.check()
+    for name in export.restricted(cases):
+        _say(f"warning: {out} gets the text of {name}, which must not be republished. Keep the folder private.")
+    return export.export_cases(cases, out)
+
+
+def import_run(run: Run, folder: Path, trainer: str) -> list[Slot]:
+    """Returns the slots that now have a record. One unusable file stops the import before anything is saved."""
+    importing.check_trainer(trainer)
+    if not folder.is_dir():
+        raise InputError(f"{folder} is no folder. Give the one that `covocab export` wrote.")
+    found = [(case, path) for case in _cases(run) if (path := importing.find_translations(folder, case))]
+    if not found:
+        example = folder / run.slots[0].case.name / importing.FILES[0]
+        raise InputError(f"{folder} has no translations for the cases of {run.path}, such as {example}.")
+    translated = [(case, importing.read_translations(path, case)) for case, path in found]
+    if left := len(run.slots) - len(found):
+        _say(f"{left:,} of {len(run.slots):,} cases have no translations in {folder} yet.")
+    slots, tests = [], _TestSets()
+    for case, lines in translated:
+        slot = Slot(run.results, elsewhere := CaseElsewhere.of(case, trainer))
+        slots.append(slot)
+        text, earlier = "".join(f"{line}\n" for line in lines).encode(), slot.record()
+        if earlier and slot.folder.translations.exists() and slot.folder.translations.read_bytes() == text:
+            continue
+        if earlier:
+            _say(f"{case.name}: these translations replace those that were imported as {trainer} before.")
+        write_atomically(slot.folder.translations, text)
+        slot.save(importing.record_of(elsewhere, encode(case), lines, tests.of(case).references))
+    return slots
+
+
+def score_run(run: Run, path: Path, python: Path | None) -> tuple[list[Slot], dict[str, str]]:
+    """Add a metric to the finished cases, imported ones too. Returns their slots, and by name why any failed."""
+    from tqdm import tqdm
+
+    file, tests = added_metric.read_metric(path), _TestSets()
+    finished = [(case, slot) for case, slot in _every_slot(run) if slot.status == "done"]
+    if not finished:
+        raise InputError(f"no case of {run.path} has a record in {run.results}. `covocab run` trains them.")
+    if left := sum(slot.status != "done" for slot in run.slots):
+        _say(f"{left:,} of {len(run.slots):,} cases are not trained yet, and get no {file.name}.")
+    faults = {}
+    with added_metric.running(file, python) as scorer:
+        try:
+            version = scorer.version(tests.of(finished[0][0]))
+        except CaseError as error:
+            raise InputError(str(error)) from None
+        for case, slot in tqdm(finished, file.name, unit="case", leave=False, disable=None, delay=1):
+            try:
+                _add(scorer, version, slot, tests.of(case))
+            except CaseError as error:
+                faults[f"{slot.case.suite_name}, {case.name}"] = str(error)
+    return [slot for _, slot in finished], faults
+
+
+def _add(scorer: Scorer, version: str, slot: Slot, test: TestSet) -> None:
+    record, name = slot.record(), scorer.file.name
+    assert isinstance(record, TranslationRecord)
+    if len(record.added.keys() | {name}) > MAX_ADDED:
+        raise CaseError(f"a record holds at most {MAX_ADDED} added metrics.")
+    added = scorer.score(test, test.translations(slot.folder, record), version)
+    record = slot.record()  # anew, since another command may have added its own metric meanwhile
+    assert isinstance(record, TranslationRecord)
+    if record.added.get(name) != added:
+        slot.save(record.model_copy(update={"added": record.added | {name: added}}))
+
+
+def _every_slot(run: Run) -> Iterator[tuple[Case, Slot]]:
+    cases = _cases(run)
+    yield from zip(cases, run.slots, strict=True)
+    start = suite_elsewhere(cases[0].suite_name, "")
+    for folder in sorted(run.results.glob(f"{glob.escape(start)}*")):
+        trainer = folder.name.removeprefix(start)
+        yield from ((case, Slot(run.results, CaseElsewhere.of(case, trainer))) for case in cases)
+
+
+def _cases(run: Run) -> list[Case]:
+    if not (cases := [slot.case for slot in run.slots if isinstance(slot.case, Case)]):
+        raise InputError(f"{run.path} is not a translation suite.")
+    return cases
+
+
+class _TestSets:
+    """Reads and prepares each test set once."""
+
+    def __init__(self) -> None:
+        self._read: dict[str, TestSet] = {}
+
+    def of(self, case: Case) -> TestSet:
+        test = case.selected("test")
+        if test.fingerprint not in self._read:
+            self._read[test.fingerprint] = TestSet(list(test.source), References(list(test.target), case.suite.target))
+        return self._read[test.fingerprint]
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)
