@@ -27,7 +27,7 @@ def packed_training(name, stepping, **changes):
 
 def test_one_graph_serves_a_whole_epoch_and_a_suites_other_cases():
     counter, epoch = CompileCounterWithBackend("aot_eager"), len(by_length(TARGET.lengths, 256))
-    run = packed_training("base", Stepping(True, counter), dropout=0.1, precision="bfloat16")
+    run = packed_training("base", Stepping(True, counter), dropout=0.1, precision="bfloat16", rotary=True)
     list(islice(run.run(None), epoch))
     other = Transformer(run.recipe, 40, 12)
     other.initialise(2, list(map(str, range(40))), list(map(str, range(12))))
@@ -80,4 +80,4 @@ def test_a_step_never_reads_a_value_back_from_the_device(name):
     used, run = set(), packed_training(name, Stepping(True), dropout=0.1, precision="bfloat16")
     with Watch():
         list(islice(run.run(None), 2))
-    assert "_fused_adam_" in used and not used & {"_local_scalar_dense", "item", "nonzero", "masked_select", "equal"}
+    assert "_fused_adamw_" in used and not used & {"_local_scalar_dense", "item", "nonzero", "masked_select", "equal"}

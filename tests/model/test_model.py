@@ -11,7 +11,7 @@ from covocab.model.device import claim
 from covocab.model.dropout import dropout
 from covocab.model.loss import batch_loss
 from covocab.model.recipe import preset
-from covocab.model.transformer import Layer, Transformer
+from covocab.model.transformer import Layer, Transformer, rotate
 from covocab.translation.evaluation import sentence_bits
 
 SOURCE, TARGET = toy_text(110, seed=1), toy_text(110, seed=2)
@@ -57,6 +57,26 @@ def test_plain_operations_added_to_the_model_get_the_gradients_of_the_plain_mode
     )
     found = batch_loss(model, layout.batch(SOURCE.take(few), TARGET.take(few), CPU))
     torch.testing.assert_close(loss_and_gradient(model, found), loss_and_gradient(model, plain), atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("width", [16, 14])  # heads of an even and an odd size
+def test_with_rotary_positions_a_score_depends_on_the_distance_alone(width):
+    model, (query, key) = toy_model(width=width), torch.randn(2, 1, 2, width // 2)
+
+    def score(*positions):
+        rotations = (model.rotation(torch.tensor([position])) for position in positions)
+        return torch.linalg.vecdot(*map(rotate, (query, key), rotations))
+
+    torch.testing.assert_close((score(3, 1), score(9, 9)), (score(42, 40), torch.linalg.vecdot(query, key)))
+    assert not torch.allclose(score(3, 1), score(1, 3))
+
+
+def test_with_zero_outputs_each_layer_starts_as_the_identity():
+    model, batch = Transformer(preset("tiny", zero_outputs=True), 12, 12), layout.batch(SOURCE, TARGET, CPU)
+    model.initialise(1, *[list(map(str, range(12)))] * 2)
+    through_layers = model.eval()(batch)
+    model.decoder = torch.nn.ModuleList()
+    assert torch.equal(through_layers, model(batch))
 
 
 @pytest.mark.parametrize("token", [-1, 10**6])

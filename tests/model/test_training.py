@@ -1,5 +1,5 @@
 import io
-from itertools import islice
+from itertools import islice, pairwise
 from types import SimpleNamespace
 
 import numpy as np
@@ -82,6 +82,22 @@ def test_a_non_finite_gradient_changes_nothing(name):
         assert torch.equal(weights(model), before) == bool(skipped) and weights(model).isfinite().all()
 
 
+@pytest.mark.parametrize("optimizer", ["muon", "adam"])
+def test_weight_decay_shrinks_matrices_at_their_own_rate_and_leaves_gains_alone(optimizer):
+    model = toy_model(optimizer=optimizer, warmup=1, learning_rate=0.2, muon_rate=0.4, weight_decay=0.5)
+    layer = model.encoder[0]
+    shares = {
+        model.source_embedding: 0.9,
+        layer.expand.weight: 0.8 if optimizer == "muon" else 0.9,
+        layer.norms[0].weight: 1,
+    }
+    expected = [share * parameter.detach() for parameter, share in shares.items()]
+    for parameter in model.parameters():
+        parameter.grad = torch.zeros_like(parameter)
+    Optimizer(model).step(1)
+    torch.testing.assert_close(list(shares), expected)
+
+
 def test_divergence_is_an_error():
     with pytest.raises(CaseError, match="diverged"):
         list(training().run(SimpleNamespace(bpc=lambda model: (float("nan"), 0))))
@@ -115,3 +131,14 @@ def test_an_epoch_has_each_sentence_once_and_can_start_anywhere(lengths, tokens,
     assert all(lengths[batch].sum() <= tokens or len(batch) == 1 for batch in epoch)
     later = next(islice(training_batches(lengths, tokens, 1), done, None))
     assert later.tolist() == next(training_batches(lengths, tokens, 1, done)).tolist()
+
+
+@given(st.lists(st.integers(1, 30), min_size=1, max_size=50), st.integers(1, 90), st.integers(0, 70))
+def test_mixed_batches_are_full_go_through_whole_epochs_and_can_start_anywhere(lengths, tokens, done):
+    lengths, count = np.array(lengths), len(lengths)
+    batches = list(islice(training_batches(lengths, tokens, 1, mixed=True), 100))
+    assert (np.sort(np.concatenate(batches)[: 2 * count].reshape(2, count)) == np.arange(count)).all()
+    for batch, following in pairwise(batches):
+        assert lengths[batch].sum() <= tokens or len(batch) == 1
+        assert lengths[batch].sum() + lengths[following[0]] > tokens
+    assert next(training_batches(lengths, tokens, 1, done, mixed=True)).tolist() == batches[done].tolist()

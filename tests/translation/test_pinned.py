@@ -9,12 +9,14 @@ from support import ROOT, run_here, write_suite
 
 PINS = ROOT / "tests/data/pinned.json"
 SHAPE = "width = 32, feed_forward = 48, layers = 2, heads = 2, batch_tokens = 256, validate_every = 20, beam = 2"
-MUON = f'{{ preset = "small", {SHAPE}, warmup = 5, embedding_std = 0.15, select_by = "bpc" }}'
+MUON = f'{{ preset = "small-0.3", {SHAPE}, warmup = 5, embedding_std = 0.15, select_by = "bpc" }}'
 ADAM = f'{{ preset = "base", {SHAPE}, warmup = 40, learning_rate = 0.004, embedding_std = 0.2 }}'
+ROTARY = f'{{ preset = "small", {SHAPE}, warmup = 5, embedding_std = 0.15 }}'
 CASES = {
     "baseline-seed1": {"model": MUON},
     "sv-joint-seed1": {"model": MUON},
     "sv-aligned-seed2": {"model": MUON, "regimes": '["aligned"]'},
+    "sv-joint-seed2": {"model": ROTARY},
     "sv-disjoint-seed2": {"model": ADAM, "target_vocabulary": '"seen"'},
 }
 

@@ -24,8 +24,22 @@ def by_length(lengths: Ints, tokens: int) -> list[Ints]:
     return cut(np.argsort(lengths, kind="stable"), lengths, tokens)
 
 
-def training_batches(lengths: Ints, tokens: int, seed: int, done: int = 0) -> Iterator[Ints]:
-    """Batches without end, after the first `done`. Each epoch sorts by length, cuts, and shuffles the batches."""
+def training_batches(lengths: Ints, tokens: int, seed: int, done: int = 0, mixed: bool = False) -> Iterator[Ints]:
+    """Batches without end, after the first `done`. mixed: a batch holds sentences of any length."""
+    return islice(_mixed(lengths, tokens, seed), done, None) if mixed else _sorted(lengths, tokens, seed, done)
+
+
+def _mixed(lengths: Ints, tokens: int, seed: int) -> Iterator[Ints]:
+    """Tokens are packed, so mixing costs no padding. An epoch's last batch is filled from the next epoch."""
+    rest = np.empty(0, np.int64)
+    for epoch in count():
+        shuffled = np.random.RandomState([seed, epoch]).permutation(len(lengths))
+        *batches, rest = cut(np.concatenate([rest, shuffled]), lengths, tokens)
+        yield from batches
+
+
+def _sorted(lengths: Ints, tokens: int, seed: int, done: int) -> Iterator[Ints]:
+    """Each epoch sorts by length, cuts, and shuffles the batches."""
     first, skip = divmod(done, len(by_length(lengths, tokens)))
     for epoch in count(first):
         rng = np.random.RandomState([seed, epoch])  # unlike Generator, its stream is fixed for good

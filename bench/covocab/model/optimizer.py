@@ -1,4 +1,4 @@
-"""Fused Adam, with Muon for the layers' matrices where the recipe asks for it. Nothing here waits for the device."""
+"""Fused AdamW, with Muon for the layers' matrices where the recipe asks for it. Nothing here waits for the device."""
 
 from collections import defaultdict
 from typing import Any
@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from covocab.model.recipe import Recipe
 from covocab.model.transformer import Transformer
 
-MOMENTUM = 0.9
 STEPS = 3
 
 
@@ -54,7 +53,9 @@ class Optimizer:
         self.momenta = [torch.zeros_like(torch.stack(group)) for group in self.matrices]
         taken = {id(matrix) for group in self.matrices for matrix in group}
         others = [parameter for parameter in self.parameters if id(parameter) not in taken]
-        self.adam = torch.optim.Adam(others, betas=(0.9, 0.98), eps=1e-9, fused=True)
+        decaying = {"params": [one for one in others if one.ndim > 1], "weight_decay": self.recipe.weight_decay}
+        vectors = {"params": [one for one in others if one.ndim == 1], "weight_decay": 0}
+        self.adam = torch.optim.AdamW([decaying, vectors], betas=(self.recipe.momentum, 0.98), eps=1e-9, fused=True)
 
     @torch.no_grad()
     def step(self, update: int) -> Tensor:
@@ -62,15 +63,18 @@ class Optimizer:
         finite = nn.utils.get_total_norm([_gradient(parameter) for parameter in self.parameters]).isfinite()
         skipped = (~finite).float()
         factor = rate_factor(self.recipe, update)
-        self.adam.param_groups[0]["lr"] = factor * self.recipe.learning_rate
+        for settings in self.adam.param_groups:
+            settings["lr"] = factor * self.recipe.learning_rate
         self.adam.found_inf = skipped  # type: ignore[attr-defined]  # how a GradScaler tells fused Adam to skip
         self.adam.step()
+        rate, kept = factor * self.recipe.muon_rate, self.recipe.momentum
         for group, momentum in zip(self.matrices, self.momenta, strict=True):
             gradient = torch.stack([_gradient(matrix) for matrix in group]).nan_to_num_(0, 0, 0)
-            momentum.lerp_(gradient, (1 - MOMENTUM) * finite)
-            change = orthogonalise(gradient.lerp_(momentum, MOMENTUM).mul_(finite))
+            momentum.lerp_(gradient, (1 - kept) * finite)
+            change = orthogonalise(gradient.lerp_(momentum, kept).mul_(finite))
             scale = max(1, change.shape[1] / change.shape[2]) ** 0.5
-            torch._foreach_add_(group, change.unbind(), alpha=-factor * self.recipe.muon_rate * scale)
+            torch._foreach_mul_(group, 1 - rate * self.recipe.weight_decay * finite)
+            torch._foreach_add_(group, change.unbind(), alpha=-rate * scale)
         for parameter in self.parameters:
             parameter.grad = None
         return skipped

@@ -87,11 +87,11 @@ class Training:
 
     def _order(self, done: int) -> Iterator[Ints]:
         """The pairs of each batch after the first `done`. The last stage has no end."""
-        stages = np.unique(self.stages)
+        stages, tokens, mixed = np.unique(self.stages), self.recipe.batch_tokens, self.recipe.batches == "mixed"
         share = math.ceil(self.recipe.updates / len(stages))
         for place, stage in enumerate(stages):
             own, skipped = np.flatnonzero(self.stages == stage), max(0, done - place * share)
-            batches = training_batches(self.target.lengths[own], self.recipe.batch_tokens, self.seed, skipped)
+            batches = training_batches(self.target.lengths[own], tokens, self.seed, skipped, mixed)
             yield from map(own.take, batches if stage == stages[-1] else islice(batches, max(0, share - skipped)))
 
     def _step(self, gradients: Sequence[Tensor], tokens: int) -> None:

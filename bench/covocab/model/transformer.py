@@ -24,6 +24,14 @@ Remember = Callable[[Memory], Memory]
 """The cache of a search. It takes the newest tokens' keys and values, and returns them below all earlier ones."""
 
 
+def rotate(x: Tensor, rotation: Tensor | None) -> Tensor:
+    """Rotary positions: turn each pair of units, the first with the last and so on inwards, by its token's angle.
+
+    x: (tokens, heads, size). rotation: (2, tokens, 1, size), the angles' cosines and sines, or None for no turn.
+    """
+    return x if rotation is None else (x * rotation[0]).addcmul(x.flip(-1), rotation[1]).type_as(x)
+
+
 class Layer(nn.Module):
     """Self-attention, attention to the source in a decoder, and a feed-forward block."""
 
@@ -42,10 +50,15 @@ class Layer(nn.Module):
         self.contract = nn.Linear(recipe.feed_forward, width, bias)
 
     def forward(
-        self, x: Tensor, sight: Sight, source: tuple[Memory, Sight] | None = None, remember: Remember | None = None
+        self,
+        x: Tensor,
+        rotation: Tensor | None,
+        sight: Sight,
+        source: tuple[Memory, Sight] | None = None,
+        remember: Remember | None = None,
     ) -> Tensor:
         """x: (tokens, width). source: its keys and values, and which of them each token sees."""
-        x = self.residual(x, self.norms[0], lambda x: self.self_attention(x, sight, remember))
+        x = self.residual(x, self.norms[0], lambda x: self.self_attention(x, rotation, sight, remember))
         if source:
             x = self.residual(x, self.norms[1], lambda x: self.cross_attention(x, *source))
         return self.residual(x, self.norms[-1], self.feed_forward)
@@ -56,8 +69,9 @@ class Layer(nn.Module):
             return x + dropout(block(norm(x)), rate)
         return cast("Tensor", norm(x + dropout(block(x), rate)))
 
-    def self_attention(self, x: Tensor, sight: Sight, remember: Remember | None) -> Tensor:
+    def self_attention(self, x: Tensor, rotation: Tensor | None, sight: Sight, remember: Remember | None) -> Tensor:
         query, key, value = self.by_head(self.own_input(x)).chunk(3, 1)
+        query, key = rotate(query, rotation), rotate(key, rotation)
         if remember:
             key, value = remember((key, value))
         return cast("Tensor", self.own_output(sight.attend(query, key, value).flatten(1)))
@@ -95,6 +109,9 @@ class Transformer(nn.Module):
         )
         half = recipe.width // 2
         self.frequencies = nn.Buffer(1e4 ** (-torch.arange(half) / max(1, half - 1)), persistent=False)
+        size = recipe.width // recipe.heads
+        speeds = 1e4 ** (-2 * torch.arange(size // 2) / size)
+        self.speeds = nn.Buffer(torch.cat([-speeds, torch.zeros(size % 2), speeds.flip(0)]), persistent=False)
 
     @property
     def output_weight(self) -> Tensor:
@@ -109,6 +126,8 @@ class Transformer(nn.Module):
                 stacked = name.endswith("_input")  # queries, keys and values: each a square matrix of its own
                 for block in module.weight.split(self.recipe.width) if stacked else [module.weight]:
                     nn.init.xavier_uniform_(block, generator=generator)
+                if self.recipe.zero_outputs and name.endswith(("_output", "contract")):
+                    module.weight.zero_()  # each block starts as the identity
                 if self.recipe.bias:
                     module.bias.zero_()
         tables = {"source": self.source_embedding, "target": self.target_embedding, "output": self.untied_output}
@@ -122,17 +141,24 @@ class Transformer(nn.Module):
 
     def embed(self, vectors: Tensor, positions: Tensor) -> Tensor:
         """Scale an embedding's rows and add sinusoids of their positions. vectors: (tokens, width)."""
-        angles = positions[:, None] * self.frequencies
-        x = torch.cat([angles.sin(), angles.cos()], -1).add(vectors, alpha=self.recipe.width**0.5)
+        angles, scale = positions[:, None] * self.frequencies, self.recipe.embedding_scale * self.recipe.width**0.5
+        x = torch.cat([angles.sin(), angles.cos()], -1).add(vectors, alpha=scale)
         return dropout(x, self.recipe.dropout if self.training else 0)
+
+    def rotation(self, positions: Tensor) -> Tensor | None:
+        if not self.recipe.rotary:
+            return None
+        angles = positions[:, None, None] * self.speeds
+        return torch.stack([angles.cos(), angles.sin()])
 
     def encode(self, source: Side, vectors: Tensor | None = None) -> list[Memory]:
         """The source's keys and values for each decoder layer. vectors: its embedding's rows, if already at hand."""
         if vectors is None:
             vectors = self.source_embedding.index_select(0, source.ids)
-        x, sight = self.embed(vectors, source.positions), within_sentences(source.placement, source.placement)
+        x, rotation = self.embed(vectors, source.positions), self.rotation(source.positions)
+        sight = within_sentences(source.placement, source.placement)
         for layer in self.encoder:
-            x = layer(x, sight)
+            x = layer(x, rotation, sight)
         x = self.final_norms[0](x)
         return [cast("Layer", layer).memory(x) for layer in self.decoder]
 
@@ -147,8 +173,9 @@ class Transformer(nn.Module):
     ) -> Tensor:
         """previous: the token before each position; position 0 starts from zeros. Returns (tokens, width)."""
         x = self.embed(self.target_embedding.index_select(0, previous) * (positions > 0)[:, None], positions)
+        rotation = self.rotation(positions)
         for index, layer in enumerate(self.decoder):
-            x = layer(x, sight, (memory[index], source_sight), remember[index] if remember else None)
+            x = layer(x, rotation, sight, (memory[index], source_sight), remember[index] if remember else None)
         return cast("Tensor", self.final_norms[1](x))
 
     def forward(self, batch: Batch, source_vectors: Tensor | None = None) -> Tensor:

@@ -50,6 +50,12 @@ class RecordedRecipe(Model):
     select_by: Name
     beam: Natural
     precision: Precision | None = None  # None: the device chose it, and `machine` tells
+    rotary: bool = False
+    zero_outputs: bool = False
+    embedding_scale: Amount = 1.0
+    momentum: Amount = 0.9
+    weight_decay: Amount = 0.0
+    batches: Name = "by-length"
 
 
 class Data(Model):
