@@ -29,7 +29,11 @@ def load(*folders: Place, validation: bool = False, published: bool = False) -> 
     from covocab_leaderboard.results import Results
 
     paths = [_path(folder) for folder in folders or ([] if published else ["results"])]
-    own, theirs = publishing.gather(paths) if published else publishing.by_origin(publishing.load(paths).valid())
+    if published:
+        own, theirs = publishing.gather(paths)
+    else:
+        found = publishing.load(paths)
+        own, theirs = publishing.by_origin(found.valid(), found.parsed)
     if not own and not theirs:
         raise InputError(f"no records in {', '.join(map(str, paths))}. `covocab run quick` makes some.")
     return Results(own, theirs, validation)

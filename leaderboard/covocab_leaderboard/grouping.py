@@ -22,7 +22,7 @@ def group(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 
 def setting_facts(record: Record) -> dict[str, object]:
     """All that compared records must have in common."""
-    values = dict(dict(record.definition)["setting"])
+    values = dict(vars(vars(record.definition)["setting"]))
     return dict(values.pop("recipe")) | values | {"precision": record.machine.precision}
 
 

@@ -1,7 +1,7 @@
 """Check records against themselves and against each other, and merge them into the published ones."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,11 +22,12 @@ Placed = tuple[str, Record]
 
 @dataclass
 class Findings:
-    """faults make the records invalid; flags ask for a look."""
+    """faults make the records invalid; flags ask for a look. parsed: the record of each line that was read."""
 
     records: list[Placed] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
+    parsed: dict[str, Record] = field(default_factory=dict)
 
     def valid(self) -> list[Record]:
         if self.faults:
@@ -41,7 +42,7 @@ def load(paths: Sequence[Path]) -> Findings:
     for file in {file.resolve(): file for path in paths for file in record_files(path)}.values():
         for place, line in numbered_lines(file):
             try:
-                record = parse_record(place, line)
+                record = findings.parsed[line] = parse_record(place, line)
             except InputError as error:
                 findings.faults.append(str(error))
                 continue
@@ -118,11 +119,17 @@ def gather(folders: Sequence[Path]) -> tuple[list[Record], list[Record]]:
     return list(own.values()), published
 
 
-def by_origin(records: Sequence[Record]) -> tuple[list[Record], list[Record]]:
-    """The user's and the published among these records. A copy of a published record is published, wherever it lies."""
-    ids = {record.id for record in records}
+def by_origin(
+    records: Sequence[Record], parsed: Mapping[str, Record] | None = None
+) -> tuple[list[Record], list[Record]]:
+    """The user's and the published among these records. A copy of a published record is published, wherever it lies.
+
+    parsed: lines that need not be parsed again.
+    """
+    ids, parsed = {record.id for record in records}, parsed or {}
     lines = (placed for file in _published_files() for placed in numbered_lines(file))
-    known = {_fingerprint(parse_record(place, line)) for place, line in lines if ids.intersection(_ID.findall(line))}
+    namesakes = ((place, line) for place, line in lines if ids.intersection(_ID.findall(line)))
+    known = {_fingerprint(parsed.get(line) or parse_record(place, line)) for place, line in namesakes}
     sides = group(records, lambda record: _fingerprint(record) in known)
     return sides.get(False, []), sides.get(True, [])
 

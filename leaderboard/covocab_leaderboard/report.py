@@ -32,10 +32,14 @@ def summary(
     own: Sequence[Record], published: Sequence[Record] = (), brief: bool = False, validation: bool = False
 ) -> list[Table]:
     """The tables that the command line prints."""
-    reports, found = analyse(own, published, validation)
+    return tables_of(*analyse(own, published, validation), bool(published), brief)
+
+
+def tables_of(reports: Sequence[Report], found: Sequence[Grid], marked: bool, brief: bool = False) -> list[Table]:
+    """marked: a user's rows stand beside published ones, and say so."""
     tables = [table for report in reports for table in report.tables(brief)]
     alike = group(found, lambda grid: (grid.suite, grid.mode, grid.origin)).values()
-    return tables + [overview(some, marked=bool(published) and some[0].origin == YOURS) for some in alike]
+    return tables + [overview(some, marked=marked and some[0].origin == YOURS) for some in alike]
 
 
 def _validated(records: Sequence[Record]) -> list[Record]:

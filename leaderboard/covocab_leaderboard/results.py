@@ -12,7 +12,8 @@ from covocab_leaderboard.experiments.studies import Configuration
 from covocab_leaderboard.grouping import PUBLISHED, YOURS
 from covocab_leaderboard.render.formats import as_data, as_text
 from covocab_leaderboard.render.table import Row, Table
-from covocab_leaderboard.report import analyse, summary
+from covocab_leaderboard.report import analyse, tables_of
+from covocab_leaderboard.transfer.grids import Grid
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -51,7 +52,7 @@ class Results:
         self.own, self.published, self.validation, self.failures = own, published, validation, failures or {}
 
     def tables(self, brief: bool = False) -> list[Table]:
-        return summary(self.own, self.published, brief, self.validation)
+        return tables_of(*self._analysed, bool(self.published), brief)
 
     def __repr__(self) -> str:
         return f"<covocab.Results of {len(self.own) + len(self.published):,} records>"
@@ -103,6 +104,10 @@ class Results:
         return self._table("transfers")
 
     @cached_property
+    def _analysed(self) -> tuple[list[Report], list[Grid]]:
+        return analyse(self.own, self.published, self.validation)
+
+    @cached_property
     def _data(self) -> dict[str, list[Row]]:
         return as_data(self.tables(), always=list(_COLUMNS))
 
@@ -110,7 +115,7 @@ class Results:
         return _frame(self._data[name], _COLUMNS[name]).drop(columns="records", errors="ignore")  # the site's anchors
 
     def _translation_runs(self) -> Iterable[tuple[Report, Configuration, TranslationRecord]]:
-        reports, _ = analyse(self.own, self.published, self.validation)
+        reports, _ = self._analysed
         return ((report, config, record) for report in reports for config in report.configs for record in config.runs)
 
 

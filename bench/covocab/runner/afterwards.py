@@ -62,7 +62,7 @@ def score_run(run: Run, path: Path, python: Path | None) -> tuple[list[Slot], di
     finished = [(case, slot) for case, slot in _every_slot(run) if slot.status == "done"]
     if not finished:
         raise InputError(f"no case of {run.path} has a record in {run.results}. `covocab run` trains them.")
-    if left := sum(slot.status != "done" for slot in run.slots):
+    if 0 < (left := sum(slot.status != "done" for slot in run.slots)) < len(run.slots):
         _say(f"{left:,} of {len(run.slots):,} cases are not trained yet, and get no {file.name}.")
     faults = {}
     with added_metric.running(file, python) as scorer:
