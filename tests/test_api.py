@@ -50,7 +50,7 @@ def test_the_frames_hold_the_rows_of_the_report(cli):
     assert set(found.scores.source) == set(found.deltas.source) == {"de"}
     assert found.rankings[["metric", "best_rank", "worst_rank"]].values.tolist() == [["bpc", 1, 1], ["bpc", 2, 2]]
     assert sorted(found.runs.id) == sorted(record.id for record in read_records(Path("results")))
-    assert found.runs.seed.dtype.kind == "i" and found.runs.replication.sum() == 1
+    assert found.runs.seed.dtype.kind == "i" and found.runs.query("replication").seed.tolist() == [1]
     assert found.curves.query(f"id == '{records[1].id}'")[["update", "bpc"]].values.tolist() == [[3, 3], [9, 2]]
 
 

@@ -9,7 +9,7 @@ from covocab.records.transfer import TransferRecord
 from covocab.records.translation import TranslationRecord
 from covocab_leaderboard.experiments.report import Report
 from covocab_leaderboard.experiments.studies import Configuration
-from covocab_leaderboard.grouping import PUBLISHED, YOURS
+from covocab_leaderboard.grouping import PUBLISHED, YOURS, group, replication_order
 from covocab_leaderboard.render.formats import as_data, as_text
 from covocab_leaderboard.render.table import Row, Table
 from covocab_leaderboard.report import analyse, tables_of
@@ -64,7 +64,10 @@ class Results:
     def runs(self) -> "DataFrame":
         rows = [_translation_row(report, config, record) for report, config, record in self._translation_runs()]
         for origin, records in ({} if self.validation else {PUBLISHED: self.published, YOURS: self.own}).items():
-            rows += [_transfer_row(one) | {"origin": origin} for one in records if isinstance(one, TransferRecord)]
+            transfers = (record for record in records if isinstance(record, TransferRecord))
+            for copies in group(transfers, lambda record: (record.names, record.id)).values():
+                counted = min(copies, key=replication_order)
+                rows += [_transfer_row(one) | {"origin": origin, "replication": one is not counted} for one in copies]
         return _frame(rows, _RUN)
 
     @cached_property

@@ -44,14 +44,19 @@ def import_run(run: Run, folder: Path, trainer: str) -> list[Slot]:
     for case, lines in translated:
         slot = Slot(run.results, elsewhere := CaseElsewhere.of(case, trainer))
         slots.append(slot)
-        text, earlier = "".join(f"{line}\n" for line in lines).encode(), slot.record()
-        if earlier and slot.folder.translations.exists() and slot.folder.translations.read_bytes() == text:
-            continue
-        if earlier:
-            _say(f"{case.name}: these translations replace those that were imported as {trainer} before.")
-        write_atomically(slot.folder.translations, text)
-        slot.save(importing.record_of(elsewhere, encode(case), lines, tests.of(case).references))
+        _store(slot, importing.record_of(elsewhere, encode(case), lines, tests.of(case).references), lines)
     return slots
+
+
+def _store(slot: Slot, record: TranslationRecord, translations: list[str]) -> None:
+    """The same translations again change nothing, so the record keeps its date and its added metrics."""
+    path, text = slot.folder.translations, "".join(f"{line}\n" for line in translations).encode()
+    if earlier := slot.record():
+        if earlier.blocks == record.blocks and path.exists() and path.read_bytes() == text:
+            return
+        _say(f"{slot.case.name}: these translations replace those that were imported as {record.trainer} before.")
+    write_atomically(path, text)
+    slot.save(record)
 
 
 def score_run(run: Run, path: Path, python: Path | None) -> tuple[list[Slot], dict[str, str]]:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
@@ -14,7 +13,7 @@ import numpy as np
 from covocab import __version__
 from covocab.base.errors import InputError
 from covocab.base.ragged import Ints, Ragged
-from covocab.base.storage import digest
+from covocab.base.storage import digest, write_atomically
 from covocab.corpora.selection import Text
 from covocab.translation.cases import Case
 from covocab.translation.cutting import Cutting
@@ -66,7 +65,7 @@ def export_cases(cases: Sequence[Case], out: Path) -> list[Path]:
         for name, content in files.items():
             _write(folder.path / name, content, written)
         if not (folder.path / "target.model").exists():
-            shutil.copyfile(data.folder / "target.model", folder.path / "target.model")
+            write_atomically(folder.path / "target.model", (data.folder / "target.model").read_bytes())
     return [folder.path for folder in folders]
 
 
