@@ -6,9 +6,8 @@ from numpy.typing import ArrayLike
 
 def ndcg(predictor: ArrayLike, scores: ArrayLike, depth: int = 3) -> float:
     """NDCG as in LangRank (Lin et al. 2019): the best source has relevance 10, the tenth has 1, the rest none."""
-    from scipy.stats import rankdata
-
-    gains = 2 ** np.maximum(0, 11 - rankdata(-np.asarray(scores, dtype=float), "min")) - 1.0
+    actual = np.asarray(scores, dtype=float)
+    gains = 2 ** np.maximum(0, 10 - (actual > actual[:, None]).sum(1)) - 1.0
     _, tie, sizes = np.unique(-np.asarray(predictor, dtype=float), return_inverse=True, return_counts=True)
     expected = np.repeat(np.bincount(tie, gains) / sizes, sizes)[:depth]
     discounts = 1 / np.log2(2 + np.arange(len(expected)))

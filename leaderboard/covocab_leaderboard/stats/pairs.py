@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import permutations
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from covocab.base.ragged import Floats
 from covocab_leaderboard.stats.result import Result, t_result
@@ -66,19 +67,16 @@ class LanguagePairs:
         """Relabel the languages of x (the QAP test), with double semi-partialling where there are controls."""
         left, right, basis = rank_residuals(x, y, controls)
         size = len(self.languages)
-        grid = np.zeros((size, size))
+        grid, weights = np.zeros((size, size)), np.zeros((size * size, 1 + basis.shape[1]))
         grid[self.source, self.target] = left
-        exact = size <= EXACT_LANGUAGES
-        if exact:
-            labels = np.array(list(permutations(range(size))))
-        else:
-            labels = np.random.RandomState(0).random_sample((resamples, size)).argsort(1)
-        extreme = 0
-        for chunk in np.array_split(labels, len(labels) * len(left) // 200_000 + 1):
-            moved = grid.take(chunk[:, self.source] * size + chunk[:, self.target])
-            # `right` is orthogonal to the basis, so taking the controls out of `moved` changes only its length.
-            lengths = np.sqrt(np.maximum(1e-18, 1 - ((moved @ basis) ** 2).sum(1)))
-            extreme += int((np.abs(moved @ right) / lengths >= abs(left @ right) - 1e-12).sum())
+        weights[self.source * size + self.target] = np.column_stack([right, basis])
+        exact, labels, extreme = size <= EXACT_LANGUAGES, _relabellings(size, resamples), 0
+        for chunk in np.array_split(labels, min(len(labels), len(labels) * size * size // 200_000 + 1)):
+            order = chunk.T.copy()
+            products = weights.T @ grid.take((order * size)[:, None] + order).reshape(size * size, -1)
+            # `right` is orthogonal to the basis, so taking the controls out of the moved x changes only its length.
+            lengths = np.sqrt(np.maximum(1e-18, 1 - (products[1:] ** 2).sum(0)))
+            extreme += int((np.abs(products[0]) / lengths >= abs(left @ right) - 1e-12).sum())
         return extreme / len(labels) if exact else (1 + extreme) / (1 + resamples)
 
     def _left_out(self, x: ArrayLike, y: ArrayLike, controls: Sequence[ArrayLike]) -> Floats:
@@ -99,6 +97,14 @@ class LanguagePairs:
     def _summarise(self, estimate: float, left_out: Floats) -> Result:
         df = len(left_out) - 1
         return t_result(estimate, math.sqrt(df * left_out.var()), df, len(self.source))
+
+
+@lru_cache(maxsize=4)
+def _relabellings(size: int, resamples: int) -> NDArray[np.intp]:
+    """(relabellings, size): every order of a few languages, or a sample of the orders of more."""
+    if size <= EXACT_LANGUAGES:
+        return np.array(list(permutations(range(size))))
+    return np.random.RandomState(0).random_sample((resamples, size)).argsort(1)
 
 
 def _correlate(x: ArrayLike, y: ArrayLike, controls: Sequence[ArrayLike]) -> float:

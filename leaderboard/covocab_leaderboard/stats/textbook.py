@@ -18,21 +18,27 @@ class Undefined(ArithmeticError):
     """The data cannot give the statistic; the message says why."""
 
 
+def _mean_ranks(column: Floats) -> Floats:
+    """As SciPy's `rankdata`, whose checks cost more than the ranking. The published site ranks 46,000 columns."""
+    ordered = np.sort(column)
+    return (ordered.searchsorted(column) + ordered.searchsorted(column, "right") + 1) / 2
+
+
 def rank_residuals(x: ArrayLike, y: ArrayLike, controls: Sequence[ArrayLike]) -> tuple[Floats, Floats, Floats]:
     """The ranks of x and of y, less their regression on the controls' ranks, each scaled to length 1.
 
     Also returns an orthonormal basis, (rows, 1 + independent controls), of what was taken out.
     """
     from scipy.linalg import orth
-    from scipy.stats import rankdata
 
     columns = np.array([x, y, *controls], dtype=float)
     if not np.isfinite(columns).all():
         raise Undefined("a value is missing")
     if columns.shape[1] < 3:
         raise Undefined("fewer than 3 rows")
-    ranks = rankdata(columns, axis=1)
-    basis = orth(np.column_stack([np.ones(ranks.shape[1]), *ranks[2:]]))
+    ranks = np.array([_mean_ranks(column) for column in columns])
+    ones = np.ones((ranks.shape[1], 1))
+    basis = orth(np.column_stack([ones, *ranks[2:]])) if len(controls) else ones / math.sqrt(len(ones))
     if len(basis) - 1 - basis.shape[1] < 1:
         raise Undefined("too few rows for so many controls")
     residuals = []
