@@ -1,11 +1,17 @@
-# `covocab site` adds the front page and the leaderboard to this, and builds it.
+# `covocab site` adds the front page and the leaderboard to this, with the assets and a 404 page, and builds it.
 site_name: covocab
 use_directory_urls: false
-plugins: []
+plugins:
+  - search: { separator: '[\s,;:()+·-]+|\.(?!\d)' }
+  - offline
+extra:
+  polyfills: [assets/iframe-worker.js]
+extra_css: [assets/site.css]
+extra_javascript: [assets/vega.js, assets/tables.js, assets/charts.js]
 theme:
   name: material
   font: false
-  features: [content.code.copy, navigation.sections, navigation.top]
+  features: [content.code.copy, navigation.sections, navigation.top, toc.integrate]
   icon:
     logo: material/set-center
   palette:
@@ -25,6 +31,7 @@ nav:
       - Installing: installing.md
       - Commands: commands.md
       - Python interface: python.md
+      - The site, figures and LaTeX: site.md
       - Suites: suites.md
       - Corpora: corpora.md
       - Submit a tokenizer: tokenizers.md

@@ -73,7 +73,7 @@ def site(session: nox.Session) -> None:
 def picture(session: nox.Session) -> None:
     """Redraw the README's chart from the published records."""
     install(session)
-    python(session, "-m", "covocab_leaderboard.site.picture", "leaderboard/records", "docs/deltas.svg")
+    python(session, "-m", "covocab", "plot", "leaderboard/records", "--out", "docs/deltas.svg", "--width", "6.5")
 
 
 @nox.session

@@ -24,6 +24,7 @@ from covocab_leaderboard.correlation.saved import load_saved, save
 from covocab_leaderboard.correlation.tables import Correlation
 from covocab_leaderboard.publishing import check
 from covocab_leaderboard.render import formats
+from covocab_leaderboard.render.latex import as_latex
 from covocab_leaderboard.report import summary
 from covocab_leaderboard.site.board import make_boards
 from covocab_leaderboard.site.front import front_page
@@ -168,7 +169,7 @@ def test_task_files(name, content):
 
 
 def in_every_format(tables):
-    return [show(tables) for show in (formats.as_text, formats.as_csv, formats.as_latex)], formats.as_json(
+    return [show(tables) for show in (formats.as_text, formats.as_csv, as_latex)], formats.as_json(
         formats.as_data(tables)
     )
 

@@ -66,7 +66,7 @@ def test_the_published_pages_only_gain_a_section_for_the_users_runs():
     def blocks(folders):
         pages, files = contents(folders, 50, False)
         assert len({page.path for page in pages}) == len(pages)
-        return {page.path: page.filled(page.markdown).strip().split("\n\n") for page in pages}, files
+        return {page.path: page.markdown.strip().split("\n\n") for page in pages}, files
 
     languages = [
         record
@@ -155,4 +155,4 @@ def test_tokens_of_a_private_corpus_reach_neither_the_published_file_nor_the_pub
     assert "Smithson" not in Path("leaderboard/records/made-up.jsonl").read_text()
     write_records(Path("leaderboard/records/made-up.jsonl"), records)
     pages, files = contents([], 50, False)
-    assert "Smithson" not in "".join([*(page.filled(page.markdown) for page in pages), *files.values()])
+    assert "Smithson" not in "".join([*(page.markdown for page in pages), *files.values()])

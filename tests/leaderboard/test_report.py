@@ -9,7 +9,7 @@ import pytest
 from covocab.records.metrics import METRICS
 from covocab.records.store import read_records, write_records
 from covocab_leaderboard.site.board import make_boards
-from covocab_leaderboard.site.front import answer
+from covocab_leaderboard.site.findings import sharing
 from covocab_leaderboard.site.suite_page import suite_page
 from support import ROOT, made_up, made_up_pair, redefined, with_target
 
@@ -130,10 +130,10 @@ def test_a_checkpoint_that_bpc_chose_early_gives_no_verdict_on_translations(repo
     def verdicts(select_by):
         records = [*made_up_pair()[:3], *map(early, made_up_pair()[3:])]
         records = [redefined(record, setting={"recipe": {"select_by": select_by}}) for record in records]
-        return {row["metric"]: row["better"] for row in report(records)["deltas"]}, answer(make_boards(records)[0])
+        return {row["metric"]: row["better"] for row in report(records)["deltas"]}, sharing(make_boards(records)[0])[-1]
 
     found, said = verdicts("bpc")
-    assert found == {"bpc": "joint", "chrf": "withdrawn", "bleu": "withdrawn"} and "chrF gives no verdict" in said
+    assert found == {"bpc": "joint", "chrf": "withdrawn", "bleu": "withdrawn"} and "verdict is withdrawn" in said
     assert "withdrawn" not in verdicts("chrf")[0].values()
 
 

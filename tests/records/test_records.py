@@ -111,6 +111,11 @@ def test_the_published_schema_is_the_current_one():
 def test_records_of_format_1_give_the_numbers_that_they_gave_in_that_release(cli):
     found = json.loads(cli("report", *sorted((ROOT / "tests/data").glob("format-1-*.jsonl")), "--format", "json").out)
     stored = json.loads((ROOT / "tests/data/format-1-report.json").read_text())
+    tested = set()
+    for row in stored["deltas"] + stored["claims"] + stored["contrasts"]:
+        if (test := (row["metric"], round(row["p"] or 0, 12))) in tested:
+            del row["p_holm"]  # that release adjusted a difference anew in each table that showed it
+        tested.add(test)
     for name, rows in stored.items():
         assert len(found[name]) == len(rows), name
         for row, now in zip(rows, found[name], strict=True):

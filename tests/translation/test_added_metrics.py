@@ -49,6 +49,7 @@ def test_a_metric_gets_means_and_intervals_and_changes_nothing_else(cli, score):
     assert delta["low"] < delta["mean"] < delta["high"]
     assert delta["mean"] == pytest.approx(means["joint"] - means["disjoint"])
     assert "gap" not in cli("report", "--validation").out and covocab.load().runs.gap.notna().all()
+    assert "toy/deltas-gap" in cli("plot", "--list").out
     cli("run", "toy")
     assert len(rows(cli, "scores")) == 3
 

@@ -39,8 +39,9 @@ def say(message: str) -> None:
 
 def show(tables: Sequence["Table"], form: Format, data: object = None) -> None:
     from covocab_leaderboard.render import formats
+    from covocab_leaderboard.render.latex import as_latex
 
     if form is Format.json:
         sys.stdout.write(formats.as_json(formats.as_data(tables) if data is None else data))
     else:
-        sys.stdout.write({"table": formats.as_text, "csv": formats.as_csv, "latex": formats.as_latex}[form](tables))
+        sys.stdout.write({"table": formats.as_text, "csv": formats.as_csv, "latex": as_latex}[form](tables))

@@ -9,9 +9,22 @@ from covocab_leaderboard.render.table import Column, Row, Table, defined, interv
 from covocab_leaderboard.stats import holm
 
 _FAMILIES = "No test here allows for language families: related languages make p-values too small."
+OVERLAP = "type_overlap"
+"""The predictor that the project is about."""
+
+
+def significant(row: Row) -> bool:
+    return row["p_holm"] is not None and row["p_holm"] < 0.05
 
 
 class Correlation(Analysis):
+    def beats(self, first: str, second: str) -> bool:
+        """Whether the table of differences finds the first the better predictor."""
+        for row in filter(significant, self.differences.data):
+            if {row["first"], row["second"]} == {first, second}:
+                return bool((row["difference"] > 0) == (row["first"] == first))
+        return False
+
     def tables(self) -> list[Table]:
         return [table for table in (self.correlations, self.partials, self.differences, self.choices) if table.cells]
 

@@ -68,6 +68,7 @@ def _tested(experiment: Experiment, study: Study) -> Iterator[Row]:
     tests = [(one, metric, one.estimate(metric, experiment.validation)) for one, metric in scored]
     tests = [test for test in tests if not test[2].reason]
     for (one, metric, result), adjusted in zip(tests, holm([test[2].pvalue for test in tests]), strict=True):
+        adjusted = experiment.first_adjusted(one.terms, metric, adjusted)
         side = "holds" if better(METRICS[metric].lower_is_better, result.statistic) else "reversed"
         verdict = UNDECIDED if adjusted >= 0.05 else side
         row: Row = {"suite": study.suite, "variant": study.variant, "tokenizer": study.configs[0].tokenizer}

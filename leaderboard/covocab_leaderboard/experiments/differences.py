@@ -4,7 +4,18 @@ from collections.abc import Sequence
 
 from covocab_leaderboard.experiments.comparisons import UNDECIDED, Comparison, better, explained
 from covocab_leaderboard.experiments.studies import Experiment, origin
-from covocab_leaderboard.render.table import DIRECTIONS, Row, Table, defined, interval, number, pvalue, tabulate, text
+from covocab_leaderboard.render.table import (
+    DIRECTIONS,
+    Row,
+    Table,
+    defined,
+    interval,
+    languages,
+    number,
+    pvalue,
+    tabulate,
+    text,
+)
 from covocab_leaderboard.stats import holm
 
 
@@ -15,6 +26,7 @@ def differences(experiment: Experiment, name: str, subject: str, found: Sequence
     lower = experiment.metrics[metric].lower_is_better
     heading, digits = experiment.metrics[metric].heading, experiment.metrics[metric].difference_digits
     for comparison, result, adjusted in zip(found, results, holm([r.pvalue for r in results]), strict=True):
+        adjusted = experiment.first_adjusted(comparison.terms, metric, adjusted)
         winner = comparison.first if better(lower, result.statistic) else comparison.second
         row = comparison.terms[0][1].labels() | {"auxiliary": comparison.auxiliary}
         if name == "contrasts":
@@ -23,16 +35,17 @@ def differences(experiment: Experiment, name: str, subject: str, found: Sequence
         row |= {"p": defined(result.pvalue), "p_holm": defined(adjusted), "n": result.n, "lower_is_better": lower}
         row |= {"better": result.reason or comparison.flaw(metric) or (winner if adjusted < 0.05 else UNDECIDED)}
         rows.append(row | {"records": comparison.anchors, "origin": origin(comparison.configs)})
+    side = languages if all(comparison.kind == "claim" for comparison in found) else text
     columns = [
         *experiment.mark,
         *experiment.labels,
         text("Part", "part"),
-        text("This", "first"),
-        text("Minus", "second"),
+        side("This", "first"),
+        side("Minus", "second"),
     ]
     columns += [number(heading, "mean", digits, sign=True), interval(digits), pvalue("p", "p")]
-    columns += [pvalue("Holm p", "p_holm"), text("Better", "better")]
+    columns += [pvalue("Holm p", "p_holm"), side("Better", "better")]
     covers = "seeds, on this validation set" if experiment.validation else "seeds and test sentences"
-    note = f"Intervals cover {covers}. A side is called better where Holm's p within its table is under 0.05. "
+    note = f"Intervals cover {covers}. A side is called better where Holm's p is under 0.05. "
     note += DIRECTIONS + explained(row["better"] for row in rows)
     return tabulate(name, experiment.title(f"{subject}, {heading}"), rows, columns, note)

@@ -21,6 +21,7 @@ class Entry:
     """ranks: the best and the worst place that the tests leave open. apart: why it has no place.
 
     beats, beaten_by: published tokenizers, where this is a user's entry that was set against them.
+    outranks: the entries of its own ranking that the tests put below it.
     """
 
     joint: Sequence[Configuration]
@@ -29,6 +30,7 @@ class Entry:
     apart: str | None = None
     beats: list[str] | None = None
     beaten_by: list[str] | None = None
+    outranks: Sequence[str] = ()
 
     @property
     def tokenizer(self) -> str:
@@ -141,12 +143,14 @@ def _with_ranks(entries: Sequence[Entry]) -> list[Entry]:
     """entries: best first, and those that stand apart last."""
     size = sum(not entry.apart for entry in entries)
     pairs = list(combinations(range(size), 2))
-    best, worst = [1] * size, [size] * size
-    for (winner, loser), p in zip(pairs, holm([entries[a].minus(entries[b]).pvalue for a, b in pairs]), strict=True):
-        if p < 0.05:
-            best[loser] += 1
-            worst[winner] -= 1
-    return [entry if entry.apart else replace(entry, ranks=(best[i], worst[i])) for i, entry in enumerate(entries)]
+    adjusted = holm([entries[a].minus(entries[b]).pvalue for a, b in pairs])
+    clear = [pair for pair, p in zip(pairs, adjusted, strict=True) if p < 0.05]
+    ranked = []
+    for place, entry in enumerate(entries[:size]):
+        below = [entries[loser].tokenizer for winner, loser in clear if winner == place]
+        above = sum(loser == place for _, loser in clear)
+        ranked.append(replace(entry, ranks=(1 + above, size - len(below)), outranks=below))
+    return [*ranked, *entries[size:]]
 
 
 def _placed(entry: Entry, field: Sequence[Entry]) -> Entry:

@@ -50,7 +50,8 @@ def _ranks(header: str, placed: bool) -> Column:
         best, worst = row["best_rank"], row["worst_rank"]
         if best is None or placed != (row["beats"] is not None):
             return Cell("")
-        return Cell(str(best) if best == worst else f"{best}–{worst}", (best + worst) / 2)
+        shown = str(best) if best == worst else f"{best}–{worst}"
+        return Cell(shown, (best + worst) / 2, numbers={"best": best, "worst": worst})
 
     return header, show
 

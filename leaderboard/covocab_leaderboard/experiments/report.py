@@ -38,12 +38,14 @@ class Report(Experiment):
     @cached_property
     def contrasts(self) -> dict[str, dict[str, Table]]:
         """By kind, then by metric. Kinds that the suite does not have are left out."""
+        _ = self.claims  # the main tables test a difference first, whichever is asked for first
         found = (one for study in self.studies for one in comparisons.contrasts(study) if self.concerns(one.configs))
         kinds = group(found, lambda comparison: str(comparison.kind))
         return {kind: self._by_metric("contrasts", CONTRASTS[kind], kinds[kind]) for kind in CONTRASTS if kind in kinds}
 
     @cached_property
     def claims(self) -> Table:
+        _ = self.deltas
         return claims_table(self)
 
     @cached_property

@@ -13,7 +13,7 @@ from covocab.base.storage import digest
 from covocab.records.metrics import METRICS, Added, Metric
 from covocab.records.translation import MAIN, TranslationRecord
 from covocab_leaderboard.grouping import PUBLISHED, YOURS, group, replication_order, setting_facts, told_apart
-from covocab_leaderboard.render.table import Column, Row, text
+from covocab_leaderboard.render.table import Column, Row, languages, text
 from covocab_leaderboard.stats.seeds import without_each_block
 
 _FIRST_REGIMES = ["baseline", "joint", "disjoint"]
@@ -163,18 +163,23 @@ class Experiment:
         added = [] if validation else sorted(found.keys() - METRICS.keys())  # only test translations are kept
         self.metrics = {name: found[name] for name in (*METRICS, *added) if name in found}
         self.main_metric = next(iter(self.metrics))
+        self._adjusted: dict[object, float] = {}
         self.invented = any(corpus.invented for one in self.configs for corpus in one.first.corpora.values())
 
     def concerns(self, configs: Iterable[Configuration]) -> bool:
         """Whether a comparison belongs here: one of borrowed configurations alone is a published one."""
         return any(config.origin == self.origin for config in configs)
 
+    def first_adjusted(self, terms: Iterable[tuple[float, Configuration]], metric: str, pvalue: float) -> float:
+        """A difference that several tables show has one verdict: it keeps the adjusted p that it was first given."""
+        return self._adjusted.setdefault((frozenset((round(w, 9), one) for w, one in terms), metric), pvalue)
+
     @cached_property
     def labels(self) -> list[Column]:
         """The columns that tell the configurations apart, but for the regime."""
         usual = {"variant": MAIN, "tokenizer": "bpe"}
         keys = [key for key, value in usual.items() if any(getattr(one, key) != value for one in self.configs)]
-        return [text(key.capitalize(), key) for key in [*keys, "auxiliary"]]
+        return [*(text(key.capitalize(), key) for key in keys), languages("Auxiliary", "auxiliary")]
 
     @property
     def mark(self) -> list[Column]:

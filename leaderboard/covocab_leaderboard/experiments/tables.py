@@ -87,6 +87,7 @@ def _mean_and_sd(name: str, metric: Metric) -> Column:
             return Cell("")
         mean, sd, digits = found["mean"], found["sd"], metric.digits
         spread = "" if sd is None else f" ± {sd:.{digits}f}"
-        return Cell(f"{mean:.{digits}f}{spread}" + "*" * found["early"], mean, row["records"])
+        numbers = {"mean": mean, "sd": sd} | ({"early": True} if found["early"] else {})
+        return Cell(f"{mean:.{digits}f}{spread}" + "*" * found["early"], mean, row["records"], numbers)
 
     return metric.heading, show

@@ -1,4 +1,4 @@
-"""Tables as terminal text, JSON, CSV and LaTeX. Names and tokens stay text in each."""
+"""Tables as terminal text, JSON and CSV. Names and tokens stay text in each."""
 
 import csv
 import io
@@ -9,27 +9,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from covocab_leaderboard.render.table import Table
-
-_LATEX = str.maketrans(
-    {mark: f"\\{mark}" for mark in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "[": "{[}",
-        "]": "{]}",
-        "*": "{*}",
-        "−": "$-$",
-        "±": r"$\pm$",
-        "↓": r"$\downarrow$",
-        "↑": r"$\uparrow$",
-        "ρ": r"$\rho$",
-        "▁": r"\_",
-    }
-)
 
 
 def printable(text: str) -> str:
@@ -58,31 +37,27 @@ def as_csv(tables: Sequence[Table]) -> str:
     return stream.getvalue()
 
 
+def shown_as_csv(table: Table) -> list[str]:
+    """The header and a line for each row, with the columns that people see and their numbers unrounded."""
+    columns: dict[str, list[object]] = {}
+    for place, (header, cells) in enumerate(zip(table.headers, zip(*table.cells, strict=True), strict=True)):
+        name = f"{table.headers[place - 1]}, {header}" if table.headers.count(header) > 1 else header
+        for part in (parts := dict.fromkeys(part for cell in cells for part in cell.numbers or ())):
+            columns[f"{name}: {part}"] = [(cell.numbers or {}).get(part) for cell in cells]
+        if not parts:
+            columns[name] = [cell.text if cell.value is None else cell.value for cell in cells]
+    stream = io.StringIO()
+    rows = [columns, *zip(*columns.values(), strict=True)]
+    csv.writer(stream, lineterminator="\n").writerows(map(_inert, row) for row in rows)
+    return stream.getvalue().splitlines()
+
+
 def _inert(value: object) -> object:
     """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
     value = " ".join(map(str, value)) if isinstance(value, list) else value
     if not isinstance(value, str):
         return value
     return f"'{printable(value)}" if value.lstrip().startswith(("=", "+", "-", "@")) else printable(value)
-
-
-def as_latex(tables: Sequence[Table]) -> str:
-    """One `tabular` for each table. Needs no package."""
-
-    def line(texts: Sequence[str]) -> str:
-        return " & ".join(printable(text).translate(_LATEX) for text in texts) + r" \\"
-
-    lines = []
-    for table in tables:
-        alignment = "".join("r" if table.numeric(column) else "l" for column in range(len(table.headers)))
-        lines += [
-            f"% {printable(table.title)}. {printable(table.note)}",
-            rf"\begin{{tabular}}{{{alignment}}}",
-            r"\hline",
-        ]
-        lines += [line(table.headers), r"\hline", *(line([cell.text for cell in row]) for row in table.cells)]
-        lines += [r"\hline", r"\end{tabular}", ""]
-    return "\n".join(lines)
 
 
 def as_text(tables: Sequence[Table]) -> str:

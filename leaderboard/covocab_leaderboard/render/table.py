@@ -1,8 +1,8 @@
 """A table of results, apart from any format."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 Row = dict[str, Any]
@@ -11,11 +11,16 @@ DIRECTIONS = "↓ lower is better, ↑ higher is better."
 
 @dataclass(frozen=True)
 class Cell:
-    """text: as shown. value: what a number sorts by. link: the anchor of the records behind it."""
+    """text: as shown. value: the unrounded number, by which it sorts. link: the anchor of the records behind it.
+
+    numbers: by name, where the text holds several, such as an interval's ends. coded: the text has language codes.
+    """
 
     text: str
     value: float | None = None
     link: str | None = None
+    numbers: Mapping[str, float | None] | None = None
+    coded: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,12 @@ def text(header: str, key: str) -> Column:
     return header, lambda row: Cell("" if row.get(key) is None else str(row[key]))
 
 
+def languages(header: str, key: str) -> Column:
+    """Text in which the site names each language code."""
+    _, show = text(header, key)
+    return header, lambda row: replace(show(row), coded=True)
+
+
 def number(header: str, key: str, digits: int = 0, sign: bool = False) -> Column:
     def show(row: Row) -> Cell:
         if (value := row.get(key)) is None:
@@ -88,6 +99,6 @@ def interval(digits: int, prefix: str = "", header: str = "95% interval", sign: 
         if low is None or high is None:
             return Cell("")
         ends = (signed(end, digits) if sign else f"{end:.{digits}f}" for end in (low, high))
-        return Cell(" to ".join(ends), low)
+        return Cell(" to ".join(ends), low, numbers={"low": low, "high": high})
 
     return header, show

@@ -7,12 +7,18 @@ from functools import cached_property
 
 from covocab.base.storage import digest
 from covocab.records.common import Record
+from covocab.records.translation import MAIN, TranslationRecord
 from covocab_leaderboard.experiments.comparisons import FLAWS, UNDECIDED, better
 from covocab_leaderboard.experiments.report import Report
-from covocab_leaderboard.grouping import YOURS
+from covocab_leaderboard.grouping import PUBLISHED, YOURS
+from covocab_leaderboard.render.names import named
 from covocab_leaderboard.render.table import Row
 from covocab_leaderboard.report import analyse
 from covocab_leaderboard.site.page import Page
+
+MENUS = {YOURS: "Your runs", PUBLISHED: "Results"}
+HELPS, HURTS, FIRST, SECOND = "sharing helps", "sharing hurts", "first is better", "second is better"
+UNTESTED = "1 seed, no interval"
 
 
 def slug(name: str) -> str:
@@ -39,31 +45,48 @@ class Board:
         return self.report.suite + f" ({YOURS})" * self.report.marked
 
     @property
-    def scale(self) -> str:
-        """The size of a typical model, and of its data."""
-        configs = self.report.configs
-        record = max((one.first for one in configs if one.variant == configs[0].variant), key=lambda r: len(r.corpora))
-        pairs = " + ".join(
-            f"{record.corpora[role].pairs:,}" for role in ("train", "auxiliary") if role in record.corpora
-        )
-        if not record.training:
-            return f"models that {record.trainer} trained on {pairs} pairs"
-        return f"models of {record.training.parameters / 1e6:.1f} million parameters on {pairs} pairs"
+    def path(self) -> str:
+        return f"suites/{self.slug}.md"
+
+    @cached_property
+    def cases(self) -> list[TranslationRecord]:
+        """A record of each configuration."""
+        return [config.first for config in self.report.configs]
+
+    @cached_property
+    def metric(self) -> str:
+        """That of the headline. Where there is bpc too, chrF is fit for it only if chrF chose every checkpoint."""
+        chosen_by = {case.definition.setting.recipe.select_by for case in self.cases}
+        return "chrf" if chosen_by == {"chrf"} and "chrf" in self.report.metrics else self.report.main_metric
+
+    @property
+    def deltas(self) -> Sequence[Row]:
+        return self.report.deltas[self.metric].data
+
+    @property
+    def weight(self) -> tuple[object, ...]:
+        """Real text comes before invented text, then intervals, then more runs. A result never counts."""
+        seeds = [row["n"] for row in self.deltas]
+        plain = len({one.tokenizer for one in self.report.configs}) == 1
+        tested = max(seeds, default=0) > 1
+        return bool(seeds), not self.report.invented, tested, self.report.suite == "paper", plain, sum(seeds)
 
     def page(self, path: str, title: str) -> Page:
         return Page(path, title, f"../records/{self.slug}.html")
 
     def label(self, row: Row) -> str:
         """Names a row of a comparison by all that tells it from the others."""
-        labels = [show(row).text for _, show in self.report.labels]
-        versus = row.get("part") or (row.get("first") and f"{row['first']} − {row['second']}")
-        return " · ".join(filter(None, [*labels, versus]))
+        cells = (show(row) for _, show in reversed(self.report.labels))
+        labels = [named(cell.text) if cell.coded else cell.text for cell in cells if cell.text not in ("", MAIN)]
+        setting = labels[0] + f" ({', '.join(labels[1:])})" * (len(labels) > 1) if labels else ""
+        versus = row.get("part") or (f"{row['first']} − {row['second']}" if row.get("first") else "")
+        return ": ".join(filter(None, [setting, named(versus) if row.get("kind") == "claim" else versus]))
 
     def points(self, rows: Sequence[Row]) -> list[Row]:
         """The rows of a comparison, for a forest plot."""
         return [
             {"name": self.label(row), "estimate": row["mean"], "low": row["low"], "high": row["high"]}
-            | {"verdict": verdict(row)}
+            | {"verdict": verdict(row), "clear": verdict(row) in (HELPS, HURTS, FIRST, SECOND)}
             for row in rows
         ]
 
@@ -77,6 +100,5 @@ def verdict(row: Row) -> str:
     if row["better"] in (*FLAWS, UNDECIDED):
         return str(row["better"])
     if row["p"] is None:
-        return "1 seed, no interval" if row["n"] < 2 else UNDECIDED
-    sides = ("first", "second") if "first" in row else ("joint", "disjoint")
-    return f"{sides[not better(row['lower_is_better'], row['mean'])]} is better"
+        return UNTESTED if row["n"] < 2 else UNDECIDED
+    return ((FIRST, SECOND) if "first" in row else (HELPS, HURTS))[not better(row["lower_is_better"], row["mean"])]

@@ -16,7 +16,8 @@ from covocab.records.translation import TranslationRecord
 from covocab_leaderboard.experiments.studies import Configuration
 from covocab_leaderboard.render.table import Row, number, tabulate, text
 from covocab_leaderboard.site.board import Board
-from covocab_leaderboard.site.page import Page, link, safe
+from covocab_leaderboard.site.markup import link, safe
+from covocab_leaderboard.site.page import Page
 
 MAX_EXAMPLES, MAX_COMPARISONS = 8, 50
 _BINS = [(0, 1), (2, 3), (4, 5), (6, 8), (9, None)]
@@ -73,8 +74,11 @@ def _pairs(joint: Configuration, disjoint: Configuration, folders: Sequence[Path
 
 def examples_page(board: Board, folders: Sequence[Path], gap: float, show_text: bool) -> Page | None:
     page = board.page(f"examples/{board.slug}.md", f"{board.name}: sentences")
+    page.answer(
+        "This page shows the test sentences on which sharing tokens made a difference, and tests nothing.",
+        "It describes single models from your results folders.",
+    )
     page.html(f"<p>{link('Back to the results', f'../suites/{board.slug}.html')}</p>")
-    page.text("From the runs in your results folders. These describe single models, and are not tests.")
     shown = 0
     for joint, disjoint in (pair for study in board.report.studies for pair in study.pairs()):
         if shown < MAX_COMPARISONS and (runs := list(_pairs(joint, disjoint, folders))):

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -10,88 +11,107 @@ from covocab.base.storage import digest, sha256
 from covocab.records.store import dump_records
 from covocab_leaderboard.grouping import YOURS, group
 from covocab_leaderboard.render import charts
-from covocab_leaderboard.render.table import Row, number, signed, tabulate, text
-from covocab_leaderboard.site.board import address, slug
-from covocab_leaderboard.site.correlations import add_correlations, heat_cells
-from covocab_leaderboard.site.page import Page, link, safe
+from covocab_leaderboard.render.names import counted, listed
+from covocab_leaderboard.render.table import Row, languages, number, signed, tabulate, text
+from covocab_leaderboard.site.board import MENUS, address
+from covocab_leaderboard.site.correlations import add_answer, add_correlations, pair_map
+from covocab_leaderboard.site.findings import some
+from covocab_leaderboard.site.markup import safe
+from covocab_leaderboard.site.methods import add_transfer_methods
+from covocab_leaderboard.site.page import Page
 from covocab_leaderboard.transfer.grids import Grid, overview
+from covocab_leaderboard.transfer.summary import across_grids, standings, summed_up
 
 LEAST_PAIRS = 4
+_MODES = {"probe": "Linear probes", "finetune": "Fine-tuning"}
 
 
-def grid_pages(found: Sequence[Grid]) -> tuple[list[Page], dict[str, str]]:
-    """found: the grids of one suite, the published ones first. Returns the pages, and the files of records."""
-    suite, pages, files = found[0].suite, [], {}
-    page = Page(f"transfer/{slug(suite)}.md", suite)
+def grid_pages(found: Sequence[Grid], beside: bool) -> list[Page]:
+    """found: the grids of one suite and origin. beside: they are a user's, of a suite that is published too."""
+    first, name = found[0], address(found[0].suite, beside)
+    inner = {grid: _remembered(grid, beside) for grid in found}
+    page = Page(f"transfer/{name}.md", first.suite + f" ({YOURS})" * (first.origin == YOURS), menu=MENUS[first.origin])
+    models, tasks = (list(dict.fromkeys(getattr(grid, key) for grid in found)) for key in ("model", "task"))
+    pairs = counted(sum(len(grid.across) for grid in found), "score")
+    page.about = f"what predicts transfer in {listed(models)}, for {some(tasks, 'task')}; {pairs}"
+    rows = [row for _, standing in inner.values() for row in standing]
+    several = len({row["grid"] for row in rows}) > 1
+    fullest, _ = max(inner.values(), key=lambda one: len(one[1]))
+    page.answer(*(sentences := summed_up(rows) if several else [fullest.headline]))
     page.html(
-        "<p>A pretrained encoder learns a task in one language and is tested in another. "
-        f"{link('Encoders', '../encoders.html')} defines the predictors.</p>"
+        "<p>A pretrained encoder learns a task in one language and is tested in another. A <dfn>grid</dfn> is one "
+        "encoder on one task, over pairs of languages. A <dfn>predictor</dfn> is a measure of two languages that may "
+        f"explain the score; {page.link('Encoders', 'encoders.html#predictors')} defines each.</p>"
     )
-    for origin, own in group(found, lambda grid: grid.origin).items():
-        beside = origin != found[0].origin
-        file = f"{address(suite, beside)}.jsonl"
-        files[f"transfer/{file}"] = dump_records({id(run): run for grid in own for run in grid.runs}.values())
-        for mode, alike in group(own, lambda grid: grid.mode).items():
-            page.heading(("Linear probes" if mode == "probe" else "Fine-tuning") + f" ({YOURS})" * (origin == YOURS))
-            page.table(overview(alike, marked=origin == YOURS))
-            items = []
-            for grid in alike:
-                inner, finding = _remembered(grid, beside)
-                path = "../" + inner.path.removesuffix(".md") + ".html"
-                items.append(f"<li>{link(f'{grid.task}, {grid.model}', path)}. {safe(finding)}</li>")
-                pages.append(inner)
-            page.html(f"<ul>{''.join(items)}</ul>")
-        page.html(f"<p>The records ({origin}) are here as {link('JSON Lines', file)}.</p>")
-    return [*pages, page], files
+    page.explain(*sentences)
+    if several:
+        page.heading("All the grids together")
+        cells = [{"row": r["predictor"], "column": r["grid"], "value": r["rho"]} | _starred(r) for r in rows]
+        table = across_grids(rows)
+        order = [row["predictor"] for row in table.data]
+        cells.sort(key=lambda cell: order.index(cell["row"]))
+        chart = charts.heat_map(cells, "", "", "ρ", list(dict.fromkeys(row["grid"] for row in rows)))
+        caption = "Each predictor's ρ in each grid, with the sign of a distance's changed. * marks a Holm p under 0.05."
+        page.chart(chart, "summary", caption)
+        page.table(table)
+    for mode, alike in group(found, lambda grid: grid.mode).items():
+        page.heading(_MODES[mode])
+        page.table(overview(alike, marked=first.origin == YOURS))
+        own = (inner[grid][0] for grid in alike)
+        page.items(f"{page.link(one.title, one.address)}. {safe(one.headline)}" for one in own)
+    page.html(f"<p>The records are here as {page.link('JSON Lines', f'transfer/{name}.jsonl')}.</p>")
+    add_transfer_methods(page, found)
+    return [page, *(one for one, _ in inner.values())]
+
+
+def _starred(row: Row) -> Row:
+    return {"text": signed(row["rho"], 2) + "*" * row["clear"]}
 
 
 @cache
 def _code() -> str:
     """A hash of all that turns records into pages."""
-    return digest([sha256(path) for path in sorted(Path(__file__).parents[1].rglob("*.py"))])
+    return digest(
+        [sha256(path) for path in sorted(Path(__file__).parents[1].rglob("*")) if path.suffix in (".py", ".toml")]
+    )
 
 
-def _remembered(grid: Grid, beside: bool) -> tuple[Page, str]:
-    """A grid's page and its finding. Their tests take seconds, and published records seldom change."""
+def _remembered(grid: Grid, beside: bool) -> tuple[Page, list[Row]]:
+    """A grid's page and its standings. Their tests take seconds, and published records seldom change."""
 
     def make(folder: Path) -> None:
-        (folder / "page").write_text(json.dumps([vars(_grid_page(grid, beside)), _finding(grid)]))
+        rows = standings(grid) if len(grid.across) >= LEAST_PAIRS else []
+        (folder / "page").write_text(json.dumps([vars(_grid_page(grid, beside)), rows]))
 
     key = _code(), grid.rows, sorted(grid.lower), dump_records(grid.records), beside
-    state, finding = json.loads((cached("pages", key, make) / "page").read_bytes())
+    state, rows = json.loads((cached("pages", key, make) / "page").read_bytes())
     page = Page(state["path"], state["title"])
     vars(page).update(state)
-    return page, finding
-
-
-def _finding(grid: Grid) -> str:
-    if len(grid.across) < LEAST_PAIRS:
-        return "Too few pairs for a correlation."
-    rows = [row for row in grid.overall.correlations.data if row["rho"] is not None]
-
-    def told(row: Row) -> str:
-        interval = "" if row["low"] is None else f", 95% interval {signed(row['low'], 2)} to {signed(row['high'], 2)}"
-        return f"{row['predictor']} (ρ = {signed(row['rho'], 2)}{interval})"
-
-    overlap = [f" That of token overlap: {told(row)}." for row in rows[1:] if row["predictor"] == "type_overlap"]
-    return f"The highest correlation is that of {told(rows[0])}.{''.join(overlap)}" if rows else ""
+    return page, rows
 
 
 def _grid_page(grid: Grid, beside: bool) -> Page:
     title = f"{grid.task}, {grid.model}, {grid.mode}" + f" ({YOURS})" * (grid.origin == YOURS)
     page = Page(f"grids/{address(f'{grid.suite}-{grid.task}-{grid.model}-{grid.mode}', beside)}.md", title)
-    page.text(_finding(grid), "answer")
-    back = link(f"Back to {grid.suite}", f"../transfer/{slug(grid.suite)}.html")
-    page.html(f"<p>{back}. {safe(grid.records[0].hub or 'A model in a folder')}; {grid.origin}.</p>")
+    if len(grid.across) >= LEAST_PAIRS:
+        add_answer(page, [grid.overall])
+    else:
+        page.answer(f"With {counted(len(grid.across), 'pair')} of languages, there are too few for a correlation.")
+    model = (grid.records[0].hub or grid.model).split("@")[0]
+    back = page.link(grid.suite, f"transfer/{address(grid.suite, beside)}.html")
+    page.html(
+        f"<p>The encoder {safe(model)} learns the task {safe(grid.task)} in "
+        f"one language, the source, and is tested in another, the target. This is a part of {back}.</p>"
+    )
     page.heading("Scores")
-    cells = heat_cells((row["source"], row["target"], row["score"]) for row in grid.rows)
-    page.chart(charts.heat_map(cells, "Source", "Target", grid.metric), f"{grid.metric} in percent; higher is better.")
+    chart = pair_map({(row["source"], row["target"]): row["score"] for row in grid.rows}, grid.metric)
+    page.chart(chart, "scores", f"The {grid.metric} in percent for each pair of languages; higher is better.")
     rows = [
         {key: row[key] for key in ("source", "target", "score", "majority", "n", "origin", "published")}
         | {"ids": " ".join(record.id for record in records)}
         for row, records in zip(grid.rows, grid.pairs.values(), strict=True)
     ]
-    columns = [text("Source", "source"), text("Target", "target"), number(f"{grid.metric} ↑", "score", 1)]
+    columns = [languages("Source", "source"), languages("Target", "target"), number(f"{grid.metric} ↑", "score", 1)]
     columns += [number("Published", "published", 1), number("Majority class", "majority", 1)]
     columns += [number("Seeds", "n"), text("From", "origin")]
     with page.folded("Every pair and its records"):
@@ -103,5 +123,5 @@ def _grid_page(grid: Grid, beside: bool) -> Page:
         for same, heading in ((True, "Pairs in one script"), (False, "Pairs across scripts")):
             if len((part := grid.correlation(same)).data.sources or ()) >= LEAST_PAIRS:
                 page.heading(heading)
-                page.table(part.correlations)
+                page.table(replace(part.correlations, title=heading))
     return page

@@ -1,103 +1,119 @@
-"""A page as Markdown headings and blocks of HTML. Users' text is only ever in the blocks, which Markdown never sees."""
+"""A page as Markdown headings and blocks of HTML. Users' text is escaped in both."""
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from html import escape
-from typing import Any
+from itertools import count
+from pathlib import PurePosixPath
 
-from covocab_leaderboard.render.formats import as_csv, as_latex, printable
+from anyascii import anyascii
+
+from covocab_leaderboard.render.charts import Chart
+from covocab_leaderboard.render.formats import printable
+from covocab_leaderboard.render.names import named
 from covocab_leaderboard.render.table import Table
+from covocab_leaderboard.site.markup import chart_block, link, safe, table_block
+from covocab_leaderboard.site.terms import terms_in
 
-
-def safe(text: object) -> str:
-    return escape(printable(str(text)))
-
-
-def link(text: object, address: str) -> str:
-    return f'<a href="{escape(address)}">{safe(text)}</a>'
-
-
-def _data(value: object) -> str:
-    text = json.dumps(value, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
-    return f'<script type="application/json">{text}</script>'
+MAX_SEARCHED = 400
+"""Of a table's names, so many are in the search index."""
 
 
 class Page:
-    """records: the address of the page of records that numbers link to. origin: says whose records a link names."""
+    """records: the address of the page that numbers link to. menu: the section of the site's menu that lists it.
 
-    def __init__(self, path: str, title: str, records: str = "", origin: Callable[[str], str] | None = None) -> None:
-        self.path, self.title, self.records, self.origin = path, title, records, origin
+    about, headline: what the front page's list says of it. charts: each with its caption, by its name in `plot`.
+    """
+
+    def __init__(self, path: str, title: str, records: str = "", menu: str = "") -> None:
+        self.path, self.title, self.records, self.menu = path, title, records, menu
+        self.about = self.headline = ""
+        self.charts: dict[str, tuple[Chart, str]] = {}
         self._blocks: list[str] = []
-        self._lines: list[str] = []
+        self._files: list[str] = []
+        self._explained: list[str] = []
         self.heading(title, 1)
 
     @property
     def markdown(self) -> str:
-        return f"---\ntitle: {json.dumps(safe(self.title))}\n---\n\n" + "\n\n".join(self._lines) + "\n"
+        return f"---\ntitle: {json.dumps(safe(self.title))}\n---\n\n" + "\n\n".join(self._blocks) + "\n"
 
-    def filled(self, built: str) -> str:
-        """The page that MkDocs built, with the blocks in their places."""
-        return re.sub(r"<!--block (\d+)-->", lambda found: self._blocks[int(found[1])], built)
+    @property
+    def address(self) -> str:
+        """From the front page."""
+        return self.path.removesuffix(".md") + ".html"
+
+    def link(self, text: str, address: str) -> str:
+        """address: from the front page."""
+        return link(text, "../" * self.path.count("/") + address)
 
     def heading(self, text: str, level: int = 2) -> None:
-        self._lines.append("#" * level + " " + re.sub(r"[^\w ,?]|_", lambda c: f"&#{ord(c[0])};", printable(text)))
+        self._blocks.append("#" * level + " " + re.sub(r"[^\w ,?]|_", lambda c: f"&#{ord(c[0])};", printable(text)))
 
     def html(self, block: str) -> None:
-        self._lines.append(f"<!--block {len(self._blocks)}-->")
+        """A term inside `<dfn>` counts as explained from here on."""
         self._blocks.append(block)
+        self._explained += [term for defined in re.findall("<dfn>(.*?)</dfn>", block) for term in terms_in(defined)]
 
     def text(self, text: str, kind: str = "") -> None:
         self.html(f'<p class="{kind}">{safe(text)}</p>')
 
+    def answer(self, headline: str, *details: str) -> None:
+        self.headline = headline
+        self.html(f'<p class="answer">{safe(headline)} <small>{safe(" ".join(details))}</small></p>')
+
+    def items(self, items: Iterable[str]) -> None:
+        """items: HTML."""
+        self.html(f"<ul>{''.join(f'<li>{item}</li>' for item in items)}</ul>")
+
+    def explain(self, *texts: str) -> None:
+        """Say what the project's terms in these texts mean, but for those that the page has explained already."""
+        used = terms_in(" ; ".join(texts))
+        if new := {term: meaning for term, meaning in used.items() if term not in self._explained}:
+            entries = " ".join(f"<dfn>{safe(term)}</dfn>: {safe(meaning)}" for term, meaning in new.items())
+            self.html(f'<p class="terms" data-search-exclude>{entries}</p>')
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """What is added inside changes nothing in the rest of the page."""
+        explained = list(self._explained)
+        yield
+        self._explained = explained
+
     @contextmanager
     def folded(self, summary: str) -> Iterator[None]:
         self.html(f"<details><summary>{safe(summary)}</summary>")
-        yield
+        with self.aside():
+            yield
         self.html("</details>")
 
-    def chart(self, spec: dict[str, Any] | None, caption: str) -> None:
-        if spec:
-            plot = f'<div role="img" aria-label="{safe(caption)}"></div>'
-            self.html(f'<div class="chart">{plot}{_data(spec)}<p class="caption">{safe(caption)}</p></div>')
+    def chart(self, chart: Chart | None, subject: str, caption: str, home: str = "") -> None:
+        """home: the path of the page that the chart is named for, if it is repeated from there."""
+        if chart:
+            stem = (home or self.path).removesuffix(".md").removeprefix("suites/")
+            name = _unused(f"{stem}/{'-'.join(_words(subject))}", self.charts)
+            self.charts[name] = chart, caption
+            self.html(chart_block(chart, caption, name))
+            labels = (str(row.get(key, "")) for row in chart["rows"] for key in ("name", "row", "verdict", "regime"))
+            self.explain(caption, *dict.fromkeys(labels))
 
     def table(self, table: Table, choose: str = "", records: str = "") -> None:
-        """A row whose data has an `anchor` can be picked out by the address.
-
-        choose: a menu on the first column. records: where the numbers link to, if not to the page's own.
-        """
-        records = records or self.records
+        """choose: a menu on the first column. records: where the numbers link to, if not to the page's own."""
         if not table.cells:
             return
-        aligned = [' class="number"' if table.numeric(column) else "" for column in range(len(table.headers))]
-        head = "".join(
-            f'<th scope="col"{kind}><button>{safe(text)}</button></th>'
-            for text, kind in zip(table.headers, aligned, strict=True)
-        )
-        marked = self.origin and any(cell.link for cell in table.cells[0])
-        rows = []
-        for row, data in zip(table.cells, table.data, strict=False):
-            cells = []
-            for cell, kind in zip(row, aligned, strict=True):
-                value = "" if cell.value is None else f' data-value="{cell.value}"'
-                shown = link(cell.text, f"{records}#{cell.link}") if cell.link and records else safe(cell.text)
-                cells.append(f"<td{kind}{value}>{shown}</td>")
-            if self.origin and marked:
-                cells.append(f"<td>{self.origin(next((cell.link for cell in row if cell.link), ''))}</td>")
-            anchor = f' data-configuration="{data["anchor"]}"' if "anchor" in data else ""
-            rows.append(f"<tr{anchor}>{''.join(cells)}</tr>")
-        head += '<th scope="col"><button>From</button></th>' if marked else ""
-        files = _data({"name": table.name, "csv": as_csv([table]), "tex": as_latex([table])})
-        tools = '<input type="search" placeholder="Filter rows" aria-label="Filter rows">'
-        if choose:
-            options = "".join(
-                f"<option>{safe(name)}</option>" for name in dict.fromkeys(r[0].text for r in table.cells)
-            )
-            tools = f"<label>{safe(choose)} <select>{options}</select></label>{tools}"
-        tools += '<button data-file="csv">CSV</button><button data-file="tex">LaTeX</button>'
-        self.html(
-            f'<div class="results"><div class="tools">{tools}</div><div class="scroll" tabindex="0">'
-            f'<table class="data" aria-label="{safe(table.title)}"><thead><tr>{head}</tr></thead>'
-            f'<tbody>{"".join(rows)}</tbody></table></div>{files}<p class="caption">{safe(table.note)}</p></div>'
-        )
+        words = dict.fromkeys(_words(f"{PurePosixPath(self.path).stem.removeprefix('index')} {table.title}"))
+        self._files.append(_unused("-".join(words)[:120], self._files))
+        self.html(table_block(table, self._files[-1], records or self.records, choose))
+        labels = dict.fromkeys(cell for row in table.cells for cell in row if cell.value is None)
+        names = [named(cell.text) if cell.coded else cell.text for cell in labels][:MAX_SEARCHED]
+        self.html(f"<p hidden>{safe(', '.join(filter(None, names)))}</p>")  # for the search, which skips the table
+        self.explain(*table.headers, *names, table.note)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall("[a-z0-9]+", anyascii(re.sub("[↓↑]", "", text)).lower())
+
+
+def _unused(name: str, taken: Iterable[str]) -> str:
+    return next(free for n in count(1) if (free := name + f"-{n}" * (n > 1)) not in taken)

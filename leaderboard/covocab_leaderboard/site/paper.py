@@ -3,8 +3,9 @@
 from covocab_leaderboard.experiments.report import Report
 from covocab_leaderboard.experiments.studies import Configuration
 from covocab_leaderboard.experiments.tables import EARLY
-from covocab_leaderboard.grouping import YOURS
-from covocab_leaderboard.render.table import Cell, Column, Row, number, tabulate, text
+from covocab_leaderboard.grouping import PUBLISHED, YOURS
+from covocab_leaderboard.render.table import Cell, Column, Row, languages, number, tabulate, text
+from covocab_leaderboard.site.board import MENUS
 from covocab_leaderboard.site.page import Page
 
 CREDIT = (
@@ -31,24 +32,29 @@ FIGURES = [
 
 
 def unrun_page() -> Page:
-    page = Page("suites/paper.md", "paper")
-    page.text(
-        "The full-scale suite has no runs. Every figure on this page is the authors', and none is ours.", "answer"
-    )
+    page = Page("suites/paper.md", "paper", menu=MENUS[PUBLISHED])
+    page.about = "the full-scale experiment of Itkonen and Tiedemann"
+    page.answer("It has no runs here yet.", "Every figure on this page is the authors', and none is ours.")
     add_paper(page, None)
     return page
 
 
 def add_paper(page: Page, report: Report | None) -> None:
     ours = _counterparts(report) if report and not report.invented else {}
+    if (
+        report
+        and report.suite != "paper"
+        and not any((row["variant"], row["auxiliary"], row["regime"]) in ours for row in FIGURES[1:])
+    ):
+        return
     sides = [("Their", ""), ("Your" if report and report.origin == YOURS else "Our", "our_")]
     rows = [row | _ours(ours.get((row["variant"], row["auxiliary"], row["regime"]))) for row in FIGURES]
-    labels = [text("Variant", "variant"), text("Auxiliary", "auxiliary"), text("Regime", "regime")]
+    labels = [text("Variant", "variant"), languages("Auxiliary", "auxiliary"), text("Regime", "regime")]
     page.heading("The paper's figures")
     page.text(
         f"From {CREDIT}: transformer-base on a million pairs a language (half as many in the variant half), "
         "tested on subtitles."
-        + " Our data and models here are other and far smaller, so compare the pattern and not the level."
+        + " The data and models of this page are not theirs, so compare the pattern and not the level."
         * bool(ours and report and report.suite != "paper")
     )
     scores = [_score(f"{who} {name}", prefix + name.lower()) for name in ("BLEU", "chrF") for who, prefix in sides]
@@ -99,6 +105,7 @@ def _score(header: str, key: str) -> Column:
             return Cell("")
         spread = "" if row[f"{key}_sd"] is None else f" ± {row[f'{key}_sd']:.2f}"
         spread += "*" * row.get(f"{key}_early", False)
-        return Cell(f"{row[key]:.1f}{spread}", row[key], row["ours"] if key.startswith("our_") else None)
+        anchor = row["ours"] if key.startswith("our_") else None
+        return Cell(f"{row[key]:.1f}{spread}", row[key], anchor, {"mean": row[key], "sd": row[f"{key}_sd"]})
 
     return header, show

@@ -2,42 +2,53 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import chain
 from statistics import fmean
 
-from covocab.records.metrics import METRICS
-from covocab.records.translation import TranslationRecord
 from covocab_leaderboard.experiments.overlap import overlaps
 from covocab_leaderboard.experiments.ranking_table import ranking_table
 from covocab_leaderboard.experiments.report import CONTRASTS
 from covocab_leaderboard.experiments.tables import cost, scores, vocabularies
-from covocab_leaderboard.grouping import replication_order
+from covocab_leaderboard.grouping import PUBLISHED, replication_order
 from covocab_leaderboard.render import charts
 from covocab_leaderboard.render.table import Row, Table, number, tabulate, text
-from covocab_leaderboard.site.board import Board
-from covocab_leaderboard.site.front import answer
-from covocab_leaderboard.site.page import Page, link, safe
+from covocab_leaderboard.site.board import MENUS, Board
+from covocab_leaderboard.site.findings import MAX_NAMED, about, design, other_regimes, sharing
+from covocab_leaderboard.site.markup import link, safe
+from covocab_leaderboard.site.methods import add_translation_methods
+from covocab_leaderboard.site.page import Page
 from covocab_leaderboard.site.paper import add_paper
+from covocab_leaderboard.site.rankings import add_entering, add_ranking, standings
+
+_SCORE = "score "
+"""Before a metric's name in a row, since a user may call one `seed`."""
 
 
 def suite_page(board: Board, further: Mapping[str, str], yours: Board | None = None) -> Page:
     """further: the addresses of the suite's other pages, by their titles. yours: a user's runs of a published suite."""
     report = board.report
-    page = board.page(f"suites/{board.slug}.md", board.name)
-    if report.deltas["bpc"].data:
-        page.text(answer(board), "answer")
-    page.text(_setting(report.configs[-1].first))
-    links = {"Records": page.records} | dict(further)
+    page = board.page(board.path, board.name)
+    page.menu, page.about = MENUS[report.origin], about(board)
+    page.answer(*(found := _answer(board)))
+    page.html(f"<p>{design(board)}</p>")
+    page.explain(*found)
+    if report.entries and report.origin == PUBLISHED:
+        add_entering(page, board)
+    links = {"Records": page.records} | dict(further) | {"Methods and citations": "#methods-and-citations"}
     page.html(f"<p>{' · '.join(link(title, address) for title, address in links.items())}</p>")
-    if report.entries:
-        _ranking(page, board)
     if yours:
-        _yours(page, yours)
-    if report.deltas["bpc"].data:
+        with page.aside():
+            _yours(page, yours)
+    if report.entries:
+        add_ranking(page, board)
+    if board.deltas:
         _comparison(page, board, "joint minus disjoint", report.deltas)
     if board.report.claims.cells:
         page.heading("The paper's claims")
         page.table(board.report.claims)
     page.heading("Scores")
+    if not board.deltas:
+        _scores_chart(page, board)
     page.table(scores(report))
     for kind, tables in report.contrasts.items():
         _comparison(page, board, CONTRASTS[kind], tables)
@@ -46,71 +57,72 @@ def suite_page(board: Board, further: Mapping[str, str], yours: Board | None = N
     if (common := overlaps(report)).cells:
         page.heading("The overlap of overlaps", 3)
         page.table(common)
-    page.heading("Learning curves")
-    page.chart(charts.curves(_curves(board)), "Means over the seeds that reached each update.")
-    page.heading("Cost")
-    page.table(cost(report))
+    if not report.trainer:
+        page.heading("Learning curves")
+        page.chart(charts.curves(_curves(board)), "curves", "Learning curves: means over the seeds at each update.")
+        page.heading("Cost")
+        page.table(cost(report))
     add_paper(page, report)
+    add_translation_methods(page, board)
     return page
+
+
+def _answer(board: Board) -> list[str]:
+    parts = [sharing(board), other_regimes(board)]
+    about_regimes = len({one.regime for one in board.report.configs}) > MAX_NAMED
+    found = [*standings(board), *chain(*(parts[::-1] if about_regimes else parts))]
+    return found or ["These runs do not set a model with shared tokens against one without, so they give scores alone."]
 
 
 def _yours(page: Page, board: Board) -> None:
     report = board.report
     page.heading("Your runs")
+    page.text(_answer(board)[0])
+    page.table(ranking_table(report, report.entries), records=f"../records/{board.slug}.html")
     page.html(
-        "<p>These are set against the published runs that have the same settings, and change none of their results. "
-        f"{link('All the results of your runs', f'{board.slug}.html')}</p>"
+        f"<p>{link('All the results of your runs', f'{board.slug}.html')} ({safe(about(board))}). They are set against "
+        "the published runs that have the same settings, and change none of their results.</p>"
     )
-    for table in (ranking_table(report, report.entries), scores(report), report.deltas["bpc"]):
-        page.table(table, records=f"../records/{board.slug}.html")
 
 
-def _setting(record: TranslationRecord) -> str:
-    setting, sizes = record.definition.setting, {role: facts.pairs for role, facts in record.corpora.items()}
-    helped = f" and {sizes['auxiliary']:,} of an auxiliary" if "auxiliary" in sizes else ""
-    recipe = setting.recipe
-    return (
-        f"Translation from {setting.source} to {setting.target}, tested on {sizes['test']:,} sentences. A typical case "
-        f"has {sizes.get('train', 0):,} training pairs{helped}, {setting.vocabulary_size:,} pieces a language, and a "
-        f"model of width {recipe.width} with {recipe.layers} + {recipe.layers} layers."
-    )
+def add_sharing_chart(page: Page, board: Board, name: str) -> None:
+    """The main chart: joint minus disjoint in one metric, from the largest gain down."""
+    metric = board.report.metrics[name]
+    rows = sorted(board.report.deltas[name].data, key=lambda row: row["mean"], reverse=not metric.lower_is_better)
+    side = "below" if metric.lower_is_better else "above"
+    chart = charts.forest(board.points(rows), f"{metric.title}, joint minus disjoint\n({side} 0, sharing helps)")
+    caption = f"What sharing tokens does to {metric.title} with each auxiliary. {charts.INTERVALS}"
+    page.chart(chart, f"deltas {name}", caption, board.path)
+
+
+def _scores_chart(page: Page, board: Board) -> None:
+    points = [
+        {"name": ": ".join(filter(None, [board.label(one.labels()), one.regime])), "verdict": "", "clear": True}
+        | {"estimate": one.mean_and_sd(board.metric)[0], "low": None, "high": None}
+        for one in board.report.configs
+    ]
+    axis = board.report.metrics[board.metric].heading
+    page.chart(charts.forest(points, axis, zero=False), "scores", "Mean scores over seeds.")
 
 
 def _comparison(page: Page, board: Board, subject: str, tables: Mapping[str, Table]) -> None:
-    def show(metric: str) -> None:
-        side = "below" if METRICS[metric].lower_is_better else "above"
-        caption = f"Means with 95% intervals. {side.capitalize()} 0, the first of the two is better."
-        page.chart(
-            charts.forest(board.points(tables[metric].data), f"Difference in {METRICS[metric].heading}"), caption
-        )
-        page.table(tables[metric])
+    def show(name: str) -> None:
+        metric = board.report.metrics[name]
+        if tables is board.report.deltas:
+            add_sharing_chart(page, board, name)
+        else:
+            side = "below" if metric.lower_is_better else "above"
+            axis = f"Difference in {metric.title}\n({side} 0, the first is better)"
+            caption = f"{subject.capitalize()}, in {metric.title}. {charts.INTERVALS}"
+            page.chart(charts.forest(board.points(tables[name].data), axis), f"{subject} {name}", caption)
+        page.table(tables[name])
 
     page.heading(subject.capitalize())
-    first, *others = (metric for metric, table in tables.items() if table.cells)
+    first, *others = sorted((name for name in tables if tables[name].cells), key=lambda name: name != board.metric)
     show(first)
-    for metric in others:
-        with page.folded(f"The same in {METRICS[metric].heading}"):
-            show(metric)
-
-
-def _ranking(page: Page, board: Board) -> None:
-    page.heading("Tokenizers")
-    table = ranking_table(board.report, board.report.entries)
-    points = [
-        {"name": row["tokenizer"] + f" · {row['variant']}" * (len(board.report.studies) > 1), "estimate": row["mean"]}
-        | {"low": row["low"], "high": row["high"], "verdict": ""}
-        for row in table.data
-        if not row["apart"]
-    ]
-    caption = "The intervals share their test sentences, so overlapping ones may still differ: see the ranks."
-    page.chart(charts.forest(points, "Joint bpc (lower is better)", zero=False), caption)
-    page.table(table)
-    items = []
-    for entry in board.report.entries:
-        facts = entry.joint[0].first.tokenizer
-        name = link(entry.tokenizer, facts.link) if facts.link else safe(entry.tokenizer)
-        items.append(f"<li>{name}{safe(f', by {facts.author}') * bool(facts.author)}. {safe(facts.description)}</li>")
-    page.html(f"<ul>{''.join(items)}</ul>")
+    for name in others:
+        with page.folded(f"The same in {board.report.metrics[name].heading}"):
+            show(name)
 
 
 def _curves(board: Board) -> list[Row]:
@@ -132,16 +144,18 @@ def _curves(board: Board) -> list[Row]:
 def records_page(board: Board) -> Page:
     page = Page(f"records/{board.slug}.md", f"{board.name}: records")
     back, file = link("Back to the results", f"../suites/{board.slug}.html"), link("JSON Lines", f"{board.slug}.jsonl")
+    page.answer(f"These are the {len(board.report.records):,} runs behind {board.name}: one trained model in each row.")
     page.html(f'<p>{back} · The whole records, as {file}</p><p class="picked" hidden><a href="#">Show all</a></p>')
     rows = []
     for config in (one for study in board.report.studies for one in study.configs):
         for record in sorted(config.runs, key=lambda record: (record.definition.seed, replication_order(record))):
-            row = config.labels() | {"regime": config.regime, "seed": record.definition.seed} | dict(record.scores)
+            row = config.labels() | {"regime": config.regime, "seed": record.definition.seed}
+            row |= {_SCORE + name: config.score(record, name) for name in board.report.metrics}
             row |= {"id": record.id, "date": str(record.date), "device": record.machine.device}
             origin = config.origin + ", a replication" * all(record is not counted for counted in config.records)
             rows.append(row | {"origin": origin, "anchor": config.anchor})
     columns = [*board.report.labels, text("Regime", "regime"), number("Seed", "seed")]
-    columns += [number(METRICS[metric].heading, metric, METRICS[metric].digits + 1) for metric in board.report.metrics]
+    columns += [number(one.heading, _SCORE + name, one.digits + 1) for name, one in board.report.metrics.items()]
     columns += [text("From", "origin"), text("Date", "date"), text("Device", "device"), text("Id", "id")]
     note = "Test scores. A replication is a seed that was run again: it is kept, but is not another seed."
     page.table(tabulate("records", page.title, rows, columns, note))

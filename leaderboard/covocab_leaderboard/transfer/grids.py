@@ -14,7 +14,7 @@ from covocab_leaderboard.correlation.directions import lower_by_name
 from covocab_leaderboard.correlation.measurements import Measurements
 from covocab_leaderboard.correlation.tables import Correlation
 from covocab_leaderboard.grouping import YOURS, group, replication_order, setting_facts, told_apart
-from covocab_leaderboard.render.table import Row, Table, number, tabulate, text
+from covocab_leaderboard.render.table import Row, Table, languages, number, tabulate, text
 from covocab_leaderboard.transfer.versions import by_version
 
 _LABELS = {"suite", "mode", "model", "task", "metric", "source", "target", "origin"}
@@ -124,8 +124,8 @@ class Grid:
                     pick = ", ".join(row["source"] for row in chosen) if len(chosen) < 4 else f"{len(chosen)} tied"
                     loss = ranked[0]["score"] - fmean(row["score"] for row in chosen)
                     rows.append({"target": target, "best": best, "predictor": name, "pick": pick, "loss": loss})
-        columns = [text("Target", "target"), text("Best sources", "best"), text("Predictor", "predictor")]
-        columns += [text("Its pick", "pick"), number("Loss ↓", "loss", 1)]
+        columns = [languages("Target", "target"), text("Predictor", "predictor")]
+        columns += [languages("Its pick", "pick"), number("Loss ↓", "loss", 1), languages("Best sources", "best")]
         note = f"Loss: the best source's {self.metric} minus the pick's. The best is known only in hindsight."
         return tabulate("picks", "Sources for a target", rows, columns, note)
 
