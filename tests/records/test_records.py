@@ -67,7 +67,9 @@ def test_nothing_private_is_published(cli, server, tmp_path, own_cache):
     write_pairs(home / "test.de", home / "test.en", [("geheimer Satz hier", "confidential sentence here"), ("a", "b")])
     (server.folder / "talk.sv").write_bytes((home / "talk.sv").read_bytes())
     address = server.address.replace("//", "//alice:hunter2@") + "/talk.sv?token=hunter2"
-    talk = f'{{ sv = {{ source = {{ url = "{address}", password = "hunter2" }}, target = "{home.as_posix()}/talk.en" }} }}'
+    talk = (
+        f'{{ sv = {{ source = {{ url = "{address}", password = "hunter2" }}, target = "{home.as_posix()}/talk.en" }} }}'
+    )
     run_here(write_suite(home, auxiliary=talk, seeds="[1]", description='"hunter2"'))
     cli("publish", "results")
     cli("site", "--show-text")
