@@ -95,4 +95,4 @@ def test_the_paper_suite_runs_scaled_down_from_archives_of_the_real_layout(serve
     assert not any("references" in path.read_text() for path in Path("results").rglob("sentences.json"))
     cli("site", "--show-text")
     page = Path("site/suites/paper.html").read_text()
-    assert "Our BLEU" in page and "Their BLEU" in page and "has no runs" not in page
+    assert "Your BLEU" in page and "Their BLEU" in page and "has no runs" not in page
