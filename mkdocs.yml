@@ -29,6 +29,7 @@ markdown_extensions:
 nav:
   - Manual:
       - Installing: installing.md
+      - Tutorial: tutorial.md
       - Commands: commands.md
       - Python interface: python.md
       - The site, figures and LaTeX: site.md

@@ -1,6 +1,7 @@
 """The Python interface, and the pages that take a user from text to a paper."""
 
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -12,7 +13,7 @@ import pytest
 
 import covocab
 from covocab.records.store import read_records, write_records
-from support import ROOT, made_up, made_up_pair, write_suite
+from support import ROOT, TOY_MODEL, made_up, made_up_pair, run_here, sentences, write_suite
 from test_docs import blocks
 
 FRAMES = ["scores", "deltas", "contrasts", "rankings", "claims", "vocabularies", "transfers"]
@@ -106,3 +107,17 @@ def test_transformers_trains_from_an_export_and_its_translations_come_back(cli, 
     model = names["model"]
     assert model(**inputs, labels=labels).loss < type(model)(model.config).eval()(**inputs, labels=labels).loss - 0.05
     assert "mine@transformers" in type_in(cli, bring_back) and len(covocab.load().runs) == 1
+
+
+def test_the_tutorial_goes_from_two_files_to_a_table_and_a_figure(cli):
+    for code, pairs in {"nb": sentences(2000, "nb"), "da": sentences(300, "da", seed=1, cognates=0.7)}.items():
+        Path(f"{code}.tsv").write_text("".join(f"{own}\t{english}\n" for own, english in pairs), encoding="utf-8")
+    smaller = f"model = {{ {TOY_MODEL}, updates = 2, beam = 1 }}"
+    Path("norwegian.toml").write_text(re.sub("(?m)^model = .*", smaller, blocks("tutorial", "toml")[0]))
+    check, *others = blocks("tutorial", "sh")
+    assert "has 9 cases" in type_in(cli, check)
+    run_here("norwegian.toml")  # spares `run` the start of its workers
+    printed = [type_in(cli, line) for line in others]
+    assert "joint minus disjoint" in printed[0] and r"\begin{tabular}" in Path("tables.tex").read_text()
+    assert run_blocks("tutorial")["deltas"].low.notna().tolist() == [True] * 3
+    assert Path("deltas.pdf").read_bytes().startswith(b"%PDF")

@@ -178,3 +178,16 @@ def test_a_record_made_elsewhere_cannot_pass_for_ours(cli, finished, exported):
     ]:
         write_records(Path("one.jsonl"), [record.model_copy(update=change)])
         assert message in cli("check", "one.jsonl", code=2).err
+
+
+def test_the_site_and_the_charts_show_another_trainer_and_an_added_metric(cli, finished, exported):
+    shutil.copytree(finished[1], "results")
+    translate()
+    cli("import", "toy", "out", "--trainer", "marian")
+    Path("seed.py").write_text("def score(s, t, r):\n    return [-len(line) for line in t]\n")
+    cli("score", "toy", "--metric", "seed.py")
+    cli("site")
+    theirs, ours = (next(Path("site/suites").glob(name)).read_text("utf-8") for name in ("toy-marian*", "toy.html"))
+    assert "seed ↑" in theirs and "seed ↑" in ours and "trained with marian" in theirs
+    assert "bpc ↓" in ours and "bpc ↓" not in theirs
+    assert cli("plot", "--list").out.count("/deltas-seed") == 2

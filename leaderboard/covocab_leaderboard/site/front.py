@@ -27,7 +27,7 @@ def front_page(boards: Sequence[Board], pages: Sequence[Page]) -> Page:
     else:
         page.answer("No published records compare models with and without shared tokens yet.")
     page.html(
-        f"<p>To take part, {link('run an experiment', 'commands.html')} on your own languages, "
+        f"<p>To take part, {link('run an experiment', 'tutorial.html')} on your own languages, "
         f"or {link('enter a tokenizer', 'tokenizers.html')} in the ranking.</p>"
     )
     if MENUS[YOURS] in menus:
