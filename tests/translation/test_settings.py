@@ -122,3 +122,9 @@ def test_decoding_the_encoded_reference_gives_it_back(cutting, line):
     learn, text = {"en": cutting.case.texts.tokenizer_text("en")}, {"text": ("en", text_of(Path("line")))}
     cut = segment(tokenizer, learn, text, cutting.setting.vocabulary_size, 1.0)["text"]
     assert vocabulary.text(to_rows(cut, vocabulary.rows).tolist()[0][:-1]) == f"a{line}z"
+
+
+@pytest.mark.parametrize("path", [r"C:\Users\a.de", r"data\a.de"])
+def test_a_windows_path_in_double_quotes_is_explained(cli, path):
+    suite = write_suite(train=f'{{ source = "{path}", target = "train.en" }}')
+    assert "Windows path with / or in single quotes" in cli("check", suite, code=2).err

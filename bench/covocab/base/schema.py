@@ -1,5 +1,6 @@
 """The base of every validated model, and readable validation errors."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -60,7 +61,10 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
+        hint = " Write a Windows path with / or in single quotes." * bool(
+            re.search(r"hex value|Unescaped '\\'", str(error))
+        )
+        raise InputError(f"{path} is not valid TOML: {error}.{hint}") from None
 
 
 def load_toml(model: type[M], path: Path) -> M:

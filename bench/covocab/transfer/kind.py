@@ -50,7 +50,7 @@ def renew(case: TransferCase, record: TransferRecord) -> Record:
     from covocab.model.device import choose_device
     from covocab.transfer.run import measure
 
-    return record.model_copy(update={"predictors": measure(case, choose_device(), record.predictors)})
+    return record.model_copy(update={"predictors": measure(case, choose_device("cpu"), record.predictors)})
 
 
 def train_and_score(case: TransferCase, folder: CaseFolder, device: str, stop: Stop) -> Record:
