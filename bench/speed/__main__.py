@@ -10,7 +10,6 @@ import torch
 
 from covocab.base.storage import write_atomically
 from covocab.model.device import describe
-from speed.data import write_data
 from speed.harness import CORES, Harness
 from speed.works import WORKS
 
@@ -19,7 +18,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peers", help="the Python of the environment that holds the peers")
     parser.add_argument("works", nargs="*", help=f"any of {', '.join(WORKS)} (default: all)")
-    parser.add_argument("--long", action="store_true", help="more rounds, seeds and peers")
+    parser.add_argument("--long", action="store_true", help="more rounds, seeds and peers, and compiled transformers")
     options = parser.parse_intermixed_args()
     for name in set(options.works) - WORKS.keys():
         parser.error(f"unknown work {name!r}")
@@ -27,7 +26,6 @@ def main() -> None:
     machine, rows = describe(torch.device("cpu"), "float32").device, []
     with TemporaryDirectory() as folder:
         harness = Harness(str(Path(options.peers).absolute()), Path(folder), options.long)
-        write_data(harness.folder)
         for name in options.works or WORKS:
             rows += [row | {"machine": machine} for row in WORKS[name](harness)]
             write_atomically(Path("results/speed.json"), json.dumps(rows, indent=1))

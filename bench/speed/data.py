@@ -1,5 +1,6 @@
-"""Multi30k in pieces, as our data and as the plain files that peers read: the same tokens and rows for all."""
+"""The timed corpora in pieces, as our data and as the plain files that peers read: the same tokens and rows for all."""
 
+from functools import cache
 from pathlib import Path
 
 import sacrebleu
@@ -8,30 +9,36 @@ from covocab.transfer.cases import Grid, load_transfer_cases
 from covocab.translation.cases import Case, load_cases
 from covocab.translation.encoded import encode
 
-SUITE = Path(__file__).with_name("multi30k.toml")
+
+def suite(name: str) -> Path:
+    return Path(__file__).with_name(f"{name}.toml")
 
 
-def multi30k() -> Case:
-    return load_cases(SUITE)[0]
+@cache
+def first_case(name: str) -> Case:
+    return load_cases(suite(name))[0]
 
 
 def topics() -> Grid:
-    return load_transfer_cases(SUITE.with_name("encoders.toml"))[0].grid
+    return load_transfer_cases(suite("encoders"))[0].grid
 
 
-def write_data(folder: Path) -> None:
-    data = encode(multi30k())
+def write_data(name: str, parent: Path) -> Path:
+    """Returns a folder of the suite's name, with the vocabularies and the training and validation text."""
+    data, folder = encode(first_case(name)), parent / name
+    folder.mkdir(exist_ok=True)
     names = {"src": [name.removeprefix("source ") for name in data.rows.names], "tgt": data.target.names}
     for place, (side, pieces) in enumerate(names.items()):
         (folder / f"vocab.{side}").write_text("".join(f"{piece}\n" for piece in pieces), encoding="utf-8")
         for part in ("train", "valid"):
             lines = (" ".join(pieces[row] for row in rows[:-1]) for rows in data.pairs(part)[place].tolist())
             (folder / f"{part}.{side}").write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    return folder
 
 
-def validation_chrf(translations: list[str]) -> float:
+def validation_chrf(name: str, translations: list[str]) -> float:
     """translations: pieces with spaces between them."""
-    case = multi30k()
+    case = first_case(name)
     target = encode(case).target
     lines = [
         target.text([target.rows[piece] for piece in line.split() if piece in target.rows]) for line in translations

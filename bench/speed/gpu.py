@@ -51,7 +51,7 @@ def timings(device: torch.device, folder: Path, rehearse: bool) -> Iterator[Row]
     rate = (marks[1][0] - marks[0][0]) / (marks[1][1] - marks[0][1])
     yield row("Training base", "the goal on an H100", 1, rate, 700_000, "tokens/s")
     job: Row = {"task": "throughput", "preset": "base", "device": str(device), "precision": "bfloat16"}
-    job |= {"vocabulary": sizes[0], "target_vocabulary": sizes[1], "tokens": tokens, "warm": warm, "updates": timed}
+    job |= {"tokens": tokens, "warm": warm, "updates": timed}
     job |= {"attention": "sdpa", "dropout": 0.1, "smoothing": 0.1}
     for peer, compiled in {"transformers": False, "transformers, compiled": not rehearse}.items():
         (theirs,) = Harness(sys.executable, folder).run("transformers", [job | {"compiled": compiled}])

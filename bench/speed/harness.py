@@ -45,7 +45,7 @@ class Harness:
             return list(pool.map(one, jobs))
 
 
-def row(work: str, peer: str, goal: float, ours: float, theirs: float, unit: str, **more: object) -> Row:
+def row(work: str, peer: str, goal: float | None, ours: float, theirs: float, unit: str, **more: object) -> Row:
     """A ratio above 1 means that we are faster, whether the unit is a time or a rate."""
     ratio = theirs / ours if unit == "s" else ours / theirs
     made = {"work": work, "peer": peer, "ratio": ratio, "goal": goal, "ours": ours, "theirs": theirs, "unit": unit}

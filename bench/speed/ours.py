@@ -2,21 +2,20 @@
 
 import json
 import sys
-import time
+import timeit
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
 import torch
 
-from covocab.base.ragged import Ragged
 from covocab.model.device import claim
 from covocab.model.recipe import Recipe, preset
 from covocab.model.search import translate
 from covocab.model.training import Training
 from covocab.model.transformer import Transformer
 from covocab.translation.encoded import encode
-from speed.data import multi30k
+from speed.data import first_case
 
 
 def seeded_model(recipe: Recipe, sizes: tuple[int, int], seed: int = 1) -> Transformer:
@@ -25,29 +24,28 @@ def seeded_model(recipe: Recipe, sizes: tuple[int, int], seed: int = 1) -> Trans
     return model
 
 
-def new_model(job: dict[str, Any], sizes: tuple[int, int]) -> Transformer:
-    return seeded_model(preset("small", **job["recipe"], validate_every=10**7), sizes, job["seed"])
-
-
-def decode(model: Transformer, source: Ragged) -> list[str]:
-    target = encode(multi30k()).target
-    return [" ".join(target.pieces(rows)) for rows in translate(model.eval(), source, 4, target.banned)]
-
-
 def run(job: dict[str, Any]) -> dict[str, Any]:
     claim(torch.device("cpu"))
-    data, weights = encode(multi30k()), Path(job["data"], "model.safetensors")
-    model, valid = new_model(job, (len(data.rows.names), len(data.target.names))), data.pairs("valid")[0]
+    folder = Path(job["data"])
+    data, weights = encode(first_case(folder.name)), folder / "model.safetensors"
+    recipe, sizes = (
+        preset("small", **job["recipe"], updates=job["updates"]),
+        (len(data.rows.names), len(data.target.names)),
+    )
+    model, valid = seeded_model(recipe, sizes, job["seed"]), data.pairs("valid")[0]
+
+    def decode() -> list[str]:
+        return [" ".join(data.target.pieces(rows)) for rows in translate(model.eval(), valid, 4, data.target.banned)]
+
     if job["task"] == "decode":
         model.load_state_dict(safetensors.torch.load_file(weights))
-        decode(model, valid)
-        start = time.perf_counter()
-        return {"translations": decode(model, valid), "rate": len(valid) / (time.perf_counter() - start)}
-    training = Training(model, *data.pairs("train"), job["seed"])
-    *_, history = training.run()
+        seconds = min(timeit.repeat(decode, number=1, repeat=3))
+        return {"translations": decode(), "rate": len(valid) / seconds}
+    next(Training(seeded_model(recipe, sizes), *data.pairs("train"), 1).run())  # loads the compiled loops
+    *_, history = Training(model, *data.pairs("train"), job["seed"]).run()
     if job.get("keep"):
         safetensors.torch.save_file(model.state_dict(), weights)
-    return {"seconds": history.seconds, "translations": decode(model, valid)}
+    return {"seconds": history.seconds, "translations": decode()}
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The comparisons. Each peer's settings are the best that tuning on validation text found; docs/speed.md lists it."""
+"""The comparisons, each against the best peer for its work."""
 
 import json
 import os
@@ -6,71 +6,79 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import torch
+
 from covocab.base.cache import cache_folder
 from covocab.transfer.models import model_folder
-from covocab.translation.cases import load_cases
-from speed.data import topics, validation_chrf
+from speed.data import first_case, suite, topics, validation_chrf, write_data
 from speed.export import export
 from speed.harness import CORES, Harness, Job, Row, row
+from speed.trainers import Attempt, peers, time_to
 
-TARGET_CHRF = 40
-_OURS = {"dropout": 0, "label_smoothing": 0, "learning_rate": 0.02, "embedding_std": 0.06, "warmup": 20, "updates": 200}
-_ADAM = "--learn-rate 0.002 --lr-warmup 100 --lr-decay-inv-sqrt 100"
-QUALITY: dict[str, Job] = {
-    "covocab": {"recipe": _OURS},
-    "transformers": {"updates": 225, "rate": 0.02, "muon": 0.02, "precision": "bfloat16", "multiple": 8},
-    "marian": {"updates": 700, "options": _ADAM},
-    "eole": {"updates": 600, "rate": 0.004, "warmup": 60, "dropout": 0, "tied": True},
+TARGETS = {"multi30k": 40, "massive": 40}
+"""The validation chrF to reach on each suite of this folder."""
+BUDGETS = {
+    "multi30k": {"covocab": 130, "transformers": 200, "marian": 1000, "eole": 1000},
+    "massive": {"covocab": 110, "transformers": 180, "marian": 1000, "eole": 1000},
+    "study": {"transformers": 250, "marian": 1000, "eole": 1000},
 }
-STUDY: Job = {"updates": 450, "tokens": 1024, "options": f"{_ADAM} --transformer-dropout 0.1 --label-smoothing 0.1"}
+"""The updates that the search for a budget starts from. A poor guess only makes the search longer."""
 
 
 def quality(harness: Harness) -> Iterator[Row]:
-    """Three seeds show what a fixed budget reaches. For a peer below the target, the ratio is a floor."""
-    found = {}
-    for side in list(QUALITY)[: None if harness.long else 2]:
-        results = harness.run(
-            side,
-            [QUALITY[side] | {"task": "quality", "seed": seed, "tokens": 1024, "smoothing": 0} for seed in (1, 2, 3)],
-        )
-        found[side] = (
-            fmean(one["seconds"] for one in results),
-            fmean(validation_chrf(one["translations"]) for one in results),
-        )
-    seconds, chrf = found.pop("covocab")
-    for peer, (theirs, reached) in found.items():
-        yield row(
-            f"Time to chrF {TARGET_CHRF} on Multi30k", peer, 2, seconds, theirs, "s", our_chrf=chrf, their_chrf=reached
-        )
+    def attempt(name: str, side: str, job: Job, updates: int) -> Attempt:
+        job = job | {"task": "quality", "data": str(write_data(name, harness.folder)), "updates": updates}
+        results = harness.run(side, [job | {"seed": seed} for seed in (1, 2, 3)])
+        chrf = fmean(validation_chrf(name, one["translations"]) for one in results)
+        return _shown(f"{name}, {side}, {updates} updates", Attempt(fmean(one["seconds"] for one in results), chrf))
+
+    for name, target in TARGETS.items():
+        sides = {"covocab": {"recipe": {}}} | peers(harness)
+        found = {
+            side: time_to(target, partial(attempt, name, side, job), BUDGETS[name][side]) for side, job in sides.items()
+        }
+        yield from _rows(f"Time to chrF {target} on {name}", 2.5, found.pop("covocab"), found)
+
+
+def _shown(label: str, attempt: Attempt) -> Attempt:
+    print(f"  {label}: chrF {attempt.chrf:.1f} in {attempt.seconds:.1f} s", flush=True)
+    return attempt
+
+
+def _rows(work: str, goal: float, ours: Attempt, others: dict[str, Attempt]) -> Iterator[Row]:
+    for peer, theirs in others.items():
+        yield row(work, peer, goal, ours.seconds, theirs.seconds, "s", our_chrf=ours.chrf, their_chrf=theirs.chrf)
 
 
 def decoding(harness: Harness) -> Iterator[Row]:
-    recipe = {"norm": "post", "bias": True, "dropout": 0, "updates": 300, "muon_rate": 0.01, "embedding_std": 0.06}
-    harness.run("covocab", [{"task": "quality", "recipe": recipe, "keep": True}])
-    export(harness.folder)
-    sides: list[tuple[str, float, Job]] = [
-        ("covocab", 0, {"recipe": recipe}),
-    ]
-    sides += [("ctranslate2", 1, {"mkl": choice}) for choice in "01"]
-    rates: dict[str, list[float]] = {}
-    outputs = {}
-    for side, _, job in sides * (3 if harness.long else 2):
-        results = harness.run(side, [job | {"task": "decode"}] * CORES)
-        rates.setdefault(side, []).append(sum(one["rate"] for one in results))
-        outputs[side] = results[0]["translations"]
-    for side, goal in {side: goal for side, goal, _ in sides[1:]}.items():
-        same = fmean(a == b for a, b in zip(outputs["covocab"], outputs[side], strict=True))
-        yield row(
-            "Beam-4 decoding", side, goal, max(rates["covocab"]), max(rates[side]), "sentences/s", same_output=same
-        )
+    """Both sides decode with the same weights, so the model has Marian's shape. Each side's best round counts."""
+    recipe = {"norm": "post", "bias": True, "rotary": False, "embedding_scale": 1, "feed_forward": 512}
+    recipe |= {"muon_rate": 0.02, "learning_rate": 0.01}
+    folder = write_data("multi30k", harness.folder)
+    job: Job = {"task": "decode", "data": str(folder), "recipe": recipe, "updates": 250}
+    harness.run("covocab", [job | {"task": "quality", "keep": True}])
+    export(folder)
+    sides: list[tuple[str, Job]] = [("covocab", {"precision": "float32"})]
+    sides += [("ctranslate2", {"precision": kind, "mkl": mkl}) for kind in ("float32", "int8") for mkl in "01"]
+    best: dict[tuple[str, str], tuple[float, list[str]]] = {}
+    for side, form in sides * (3 if harness.long else 1):
+        results, key = harness.run(side, [job | form] * CORES), (side, form["precision"])
+        best[key] = max(best.get(key, (0, [])), (sum(one["rate"] for one in results), results[0]["translations"]))
+    rate, ours = best.pop(("covocab", "float32"))
+    for (side, kind), (their_rate, theirs) in best.items():
+        more = {"same_output": fmean(a == b for a, b in zip(ours, theirs, strict=True))}
+        more |= {"our_chrf": validation_chrf("multi30k", ours), "their_chrf": validation_chrf("multi30k", theirs)}
+        goal = 1.2 if kind == "float32" else None
+        yield row("Beam-4 decoding", f"{side} in {kind}", goal, rate, their_rate, "sentences/s", **more)
 
 
-def _from_cold(suite: Path, *report_options: str) -> tuple[float, Any]:
+def _from_cold(path: Path, *report_options: str) -> tuple[float, Any]:
     """The seconds of `covocab run` with nothing in the cache but downloads, and its report."""
     with TemporaryDirectory() as work:
         Path(work, "downloads").symlink_to(cache_folder() / "downloads")
@@ -82,7 +90,7 @@ def _from_cold(suite: Path, *report_options: str) -> tuple[float, Any]:
             ).stdout
 
         start = time.perf_counter()
-        covocab("run", suite, "-n", CORES, "--device", "cpu")
+        covocab("run", path, "-n", CORES, "--device", "cpu")
         return time.perf_counter() - start, json.loads(covocab("report", "--format", "json", *report_options))
 
 
@@ -94,8 +102,8 @@ def encoders(harness: Harness) -> Iterator[Row]:
     }
     (harness.folder / "topics.json").write_text(json.dumps(rows))
     job = {"model": str(model_folder(grid.encoder)), "layer": grid.encoder.layer, "cores": CORES}
-    job["precision"] = grid.suite.precision
-    seconds, report = _from_cold(Path(__file__).with_name("encoders.toml"))
+    job["precision"] = "bfloat16" if torch.cpu.get_capabilities().get("avx512_bf16") else "float32"
+    seconds, report = _from_cold(suite("encoders"))
     start = time.perf_counter()
     (theirs,) = harness.run("encoders", [job | {"task": "grid"}])
     scores = {
@@ -108,36 +116,42 @@ def encoders(harness: Harness) -> Iterator[Row]:
 
 
 def study(harness: Harness) -> Iterator[Row]:
-    """Both sides start from the same plain files and an empty cache."""
-    template, seeds = Path(__file__).with_name("study.toml"), [1, 2, 3] if harness.long else [1]
-    case, folder = load_cases(template)[0], harness.folder
-    sets = {
-        "train": case.selected("train"),
-        "valid": case.selected("valid"),
-        "test": case.selected("test"),
-        "auxiliary": case.selected("train", "nl"),
+    """Both sides start from the same plain files and an empty cache. A peer trains until it has our validation chrF."""
+    seeds = [1, 2, 3] if harness.long else [1]
+    seconds, report = _from_cold(_write_study(harness.folder, seeds), "--validation")
+    ours = Attempt(seconds, fmean(one["mean"] for one in report["scores"] if one["metric"] == "chrf"))
+
+    def attempt(peer: str, job: Job, updates: int) -> Attempt:
+        job = job | {"task": "study", "trainer": peer, "updates": updates, "seeds": seeds, "cores": CORES}
+        start = time.perf_counter()
+        (result,) = harness.run("scripts", [job | {"compiled": False}])  # compiling takes longer than these runs
+        return _shown(f"study, {peer}, {updates} updates", Attempt(time.perf_counter() - start, result["chrf"]))
+
+    found = {
+        peer: time_to(ours.chrf, partial(attempt, peer, job), BUDGETS["study"][peer])
+        for peer, job in peers(harness).items()
     }
-    texts = {f"learn.{language}": case.texts.tokenizer_text(language)[0] for language in ("de", "nl", "en")}
-    for name, chosen in sets.items():
-        texts |= {f"{name}.{'nl' if name == 'auxiliary' else 'de'}": chosen.source, f"{name}.en": chosen.target}
+    yield from _rows("A whole study", 3, ours, found)
+
+
+def _write_study(folder: Path, seeds: list[int]) -> Path:
+    """Write the study's text as plain files, and return a suite that names them."""
+    case = first_case("study")
+    sets = {name: case.selected(name) for name in ("train", "valid", "test")}
+    lines = [suite("study").read_text().partition("seeds =")[0], f"seeds = {seeds}"]
+    lines += [
+        f'{name} = {{ source = "{name}.nb", target = "{name}.en", weight = {chosen.corpus.weight} }}'
+        for name, chosen in sets.items()
+    ]
+    lines += ['auxiliary.da = { source = "auxiliary.da", target = "auxiliary.en" }']
+    lines += [f'tokenizer_text.{code} = {{ source = "learn.nb", target = "learn.en" }}' for code in ("nb", "en")]
+    texts = {f"learn.{code}": case.texts.tokenizer_text(code)[0] for code in ("nb", "da", "en")}
+    for name, chosen in (sets | {"auxiliary": case.selected("train", "da")}).items():
+        texts |= {f"{name}.{'da' if name == 'auxiliary' else 'nb'}": chosen.source, f"{name}.en": chosen.target}
     for name, text in texts.items():
         (folder / name).write_bytes(text.path.read_bytes())
-    lines = [template.read_text().partition("seeds =")[0], f"seeds = {seeds}"]
-    lines += [
-        f'{name} = {{ source = "{name}.de", target = "{name}.en", weight = {sets[name].corpus.weight} }}'
-        for name in ("train", "valid", "test")
-    ]
-    lines += ['auxiliary.nl = { source = "auxiliary.nl", target = "auxiliary.en" }']
-    lines += [
-        f'tokenizer_text.{language} = {{ source = "learn.de", target = "learn.en" }}' for language in ("de", "en")
-    ]
     (folder / "study.toml").write_text("\n".join(lines))
-    seconds, report = _from_cold(folder / "study.toml", "--validation")
-    scores = report["scores"]
-    start = time.perf_counter()
-    (theirs,) = harness.run("scripts", [STUDY | {"task": "study", "seeds": seeds, "cores": CORES}])
-    chrf = {"our_chrf": fmean(one["mean"] for one in scores if one["metric"] == "chrf"), "their_chrf": theirs["chrf"]}
-    yield row("A whole study", "SentencePiece, Marian, sacreBLEU", 3, seconds, time.perf_counter() - start, "s", **chrf)
+    return folder / "study.toml"
 
 
 WORKS: dict[str, Callable[[Harness], Iterator[Row]]] = {

@@ -68,7 +68,10 @@ class Listed(NamedTuple):
 
 
 class _Padded(NamedTuple):
-    """mask: (rows, query length, key length)."""
+    """For fused kernels. FlexAttention would need no padding, but took minutes to compile for these masks.
+
+    mask: (rows, query length, key length).
+    """
 
     queries: Placement
     keys: Placement

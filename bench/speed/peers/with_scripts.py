@@ -1,67 +1,65 @@
-"""A whole study scripted as in the paper: SentencePiece, Marian and sacreBLEU, with one training on each core."""
+"""A whole study in a script: SentencePiece, one of the peers' trainers and sacreBLEU, one training a core."""
 
-import statistics
-from concurrent.futures import ThreadPoolExecutor
+import importlib
+import multiprocessing
+import os
 from itertools import product
 from pathlib import Path
+from statistics import fmean
 
 import sacrebleu
 import sentencepiece
-from common import Job, lines, serve
-from with_marian import train, translate
+from common import Job, lines, prefer_onednn, serve
+
+Sentences = list[list[str]]
 
 
 def study(job: Job, data: Path) -> Job:
     models = {}
-    for language in ("de", "nl", "en"):
-        settings: Job = {"model_type": "bpe", "vocab_size": 2000, "character_coverage": 0.995, "byte_fallback": True}
+    for language in ("nb", "da", "en"):
+        settings: Job = {"model_type": "bpe", "vocab_size": 1000, "character_coverage": 0.9995, "byte_fallback": True}
         sentencepiece.SentencePieceTrainer.train(
             input=data / f"learn.{language}", model_prefix=language, minloglevel=2, **settings
         )
         models[language] = sentencepiece.SentencePieceProcessor(model_file=f"{language}.model")
 
-    def cut(name: str, prefix: str = "") -> list[list[str]]:
+    def cut(name: str, prefix: str = "") -> Sentences:
         sentences = models[name[-2:]].encode(lines(data / name), out_type=str)
         return [[prefix + piece for piece in sentence] for sentence in sentences]
 
-    def write(name: str, sentences: list[list[str]]) -> Path:
-        Path(name).write_text("".join(" ".join(sentence) + "\n" for sentence in sentences), encoding="utf-8")
-        return Path(name)
+    target, held_out, cases = cut("train.en") * 3 + cut("auxiliary.en"), cut("valid.nb") + cut("test.nb"), []
+    for (regime, prefix), seed in product([("joint", ""), ("disjoint", "DA_")], job["seeds"]):
+        folder = Path(f"{regime}{seed}").absolute()
+        write_case(folder, cut("train.nb") * 3 + cut("auxiliary.da", prefix), target, held_out)
+        cases.append((job | {"seed": seed}, folder))
+    importlib.import_module(f"with_{job['trainer']}")  # once, for all the workers
+    with multiprocessing.get_context("fork").Pool(job["cores"]) as pool:
+        outputs = [[models["en"].decode(line.split()) for line in output] for output in pool.starmap(run_case, cases)]
+    valid, test = lines(data / "valid.en"), lines(data / "test.en")
+    deltas = []
+    for metric in (sacrebleu.corpus_chrf, sacrebleu.corpus_bleu):
+        scores = [metric(output[len(valid) :], [test]).score for output in outputs]
+        deltas.append(fmean(scores[: len(job["seeds"])]) - fmean(scores[len(job["seeds"]) :]))
+    chrf = fmean(sacrebleu.corpus_chrf(output[: len(valid)], [valid]).score for output in outputs)
+    return {"chrf": chrf, "deltas": deltas}
 
-    def vocabulary(name: str, sentences: list[list[str]]) -> Path:
-        pieces = dict.fromkeys(["</s>", "<unk>", *(piece for sentence in sentences for piece in sentence)])
-        return write(f"{name}.vocab", [[piece] for piece in pieces])
 
-    target = cut("train.en") * 3 + cut("auxiliary.en")
-    sources = {
-        regime: cut("train.de") * 3 + cut("auxiliary.nl", prefix)
-        for regime, prefix in [("joint", ""), ("disjoint", "NL_")]
-    }
-    files = {name: (write(name, text), vocabulary(name, text)) for name, text in (sources | {"target": target}).items()}
-    held_out = {name: write(name, cut(f"{name}.de")) for name in ("valid", "test")}
+def write_case(folder: Path, source: Sentences, target: Sentences, held_out: Sentences) -> None:
+    """The files that a trainer's `quality` reads."""
+    files = {"train.src": source, "train.tgt": target, "valid.src": held_out}
+    for side, text in (("src", source), ("tgt", target)):
+        pieces = dict.fromkeys(["</s>", "<unk>", *(piece for sentence in text for piece in sentence)])
+        files[f"vocab.{side}"] = [[piece] for piece in pieces]
+    folder.mkdir()
+    for name, text in files.items():
+        (folder / name).write_text("".join(" ".join(sentence) + "\n" for sentence in text), encoding="utf-8")
 
-    def run(case: tuple[str, int]) -> dict[str, list[float]]:
-        regime, seed = case
-        sets, vocabularies = map(list, zip(files[regime], files["target"], strict=True))
-        train(job | {"seed": seed}, sets, vocabularies, model := f"{regime}{seed}.npz")
-        scores = {}
-        for name, text in held_out.items():
-            output = translate(model, vocabularies, text).stdout.split("\n")[:-1]
-            translations, references = (
-                [models["en"].decode(line.split()) for line in output],
-                [lines(data / f"{name}.en")],
-            )
-            scores[name] = [
-                metric(translations, references).score for metric in (sacrebleu.corpus_chrf, sacrebleu.corpus_bleu)
-            ]
-        return scores
 
-    with ThreadPoolExecutor(job["cores"]) as pool:
-        runs = list(pool.map(run, product(sources, job["seeds"])))
-    chrf = [scores["test"][0] for scores in runs]
-    delta = statistics.fmean(chrf[: len(job["seeds"])]) - statistics.fmean(chrf[len(job["seeds"]) :])
-    return {"chrf": statistics.fmean(scores["valid"][0] for scores in runs), "delta": delta}
+def run_case(job: Job, folder: Path) -> list[str]:
+    os.chdir(folder)
+    return list(importlib.import_module(f"with_{job['trainer']}").quality(job, folder)["translations"])
 
 
 if __name__ == "__main__":
+    prefer_onednn()
     serve(study=study)
