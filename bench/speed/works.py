@@ -39,7 +39,7 @@ def quality(harness: Harness) -> Iterator[Row]:
         return _shown(f"{name}, {side}, {updates} updates", Attempt(fmean(one["seconds"] for one in results), chrf))
 
     for name, target in TARGETS.items():
-        sides = {"covocab": {"recipe": {}}} | peers(harness)
+        sides: dict[str, Job] = {"covocab": {"recipe": {}}} | peers(harness)
         found = {
             side: time_to(target, partial(attempt, name, side, job), BUDGETS[name][side]) for side, job in sides.items()
         }
