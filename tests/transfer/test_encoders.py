@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 from pathlib import Path
@@ -172,6 +173,34 @@ def test_fine_tuning_trains_once_for_all_targets_and_is_never_mixed_with_probes(
         "grid: finetune",
         "grid: probe",
     ]
+
+
+ONE_PAIR = 'sources = ["de"]\ntargets = ["nl"]'
+
+
+def test_an_edited_predictor_gives_its_new_value_wherever_the_edit_lies(suite, cli):
+    Path("tools").mkdir()
+    grid = suite('predictors = ["own.py"]', ONE_PAIR)
+    for own, helper in [(1, 10), (2, 10), (2, 20)]:
+        Path("own.py").write_text(f"from tools import more\ndef predictor(a, b):\n    return {own} + more.VALUE\n")
+        Path("tools/more.py").write_text(f"VALUE = {helper}")
+        run_here(grid)
+        cli("run", grid)
+        assert [float(row["own"]) for row in reported(cli)] == [own + helper]
+
+
+def test_a_corrected_task_file_replaces_its_score(suite, cli):
+    grid, right = suite(choice=ONE_PAIR), Path("nl.tsv").read_text()
+    scores = []
+    for text in (right.replace("T1", "T2"), right):
+        Path("nl.tsv").write_text(text)
+        scores += [record.score for record in run_here(grid).values()]
+        assert [float(row["score"]) for row in reported(cli)] == pytest.approx(scores[-1:], abs=0.01)
+    assert scores[1] > scores[0] + 1
+
+
+def reported(cli):
+    return list(csv.DictReader(cli("report", "--format", "csv").out.splitlines()))
 
 
 def test_workers_run_a_transfer_suite(suite, cli):

@@ -1,6 +1,7 @@
 """Nothing stale or damaged gives a result, and nothing private leaves the results folder."""
 
 import json
+import stat
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from covocab.records.store import read_records, write_records
 from covocab.runner.run import Run
 from covocab.translation.cases import load_cases
 from covocab.translation.encoded import encode
+from covocab.vocabulary.outputs import trusting_last_outputs
 from support import ROOT, run_here, write_suite
 
 ONE = {"seeds": "[1]", "regimes": '["joint"]', "updates": "2"}
@@ -38,6 +40,41 @@ def test_a_tokenizer_whose_helper_is_edited_is_trained_anew_and_replaces_its_rec
     assert "1 done" in cli("list", suite).out
     Path("helper.py").write_text("LETTERS = 2")
     assert "is deterministic" in cli("check", "mine.py", "--suite", suite).out
+
+
+@pytest.fixture
+def own_tokenizer():
+    Path("mine.py").write_text(TOKENIZER)
+    Path("helper.py").write_text("LETTERS = 1")
+    return write_suite(tokenizers='["mine.py"]', **ONE)
+
+
+def test_workers_find_the_output_however_the_command_spelt_the_suites_path(own_tokenizer):
+    Path("below").mkdir()
+    commands = load_cases("below/.." / own_tokenizer)[0].id
+    with trusting_last_outputs():
+        assert load_cases(own_tokenizer.absolute())[0].id == commands
+
+
+def test_whoever_may_read_the_cache_may_read_all_of_it(own_tokenizer, own_cache):
+    encode(load_cases(own_tokenizer)[0])
+    assert {stat.S_IMODE(path.stat().st_mode) for path in own_cache.glob("*/*/")} == {
+        stat.S_IMODE(own_cache.stat().st_mode)
+    }
+
+
+def test_translate_says_when_a_users_code_fails_or_may_have_changed(own_tokenizer, cli):
+    command = "translate", own_tokenizer, "mine-sv-joint-seed1", "test.de"
+    assert "mine.py now gives another output" in cli(*command, code=2).err
+    Path("helper.py").write_text("")
+    assert "mine.py, line 6: AttributeError" in cli(*command, code=1).err
+
+
+def test_a_tokenizer_fails_alone_beside_one_with_the_same_source(own_tokenizer):
+    Path("apart").mkdir()
+    Path("apart/helpless.py").write_text(TOKENIZER)
+    run = Run(str(own_tokenizer), Path("results"), ["apart/helpless.py", "mine.py"])
+    assert [slot.case.name for slot in run.prepare()] == ["mine-sv-joint-seed1"]
 
 
 def test_a_regime_is_keyed_by_what_it_ties_whatever_it_reads():

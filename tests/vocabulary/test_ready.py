@@ -85,6 +85,14 @@ def test_a_tokenizer_is_not_named_for_its_folder(name):
     assert case.tokenizer.facts.name.startswith("tokenizer-") and "alice" not in f"{case.name} {case.labels()}"
 
 
+def test_check_tries_the_tokenizer_in_a_folder_and_passes_no_folder_that_has_nothing(cli):
+    word_piece("final/tokenizer.json")
+    Path("final/log.jsonl").write_text('{"loss": 1}')
+    assert "tokenizer.json is deterministic" in cli("check", "final", "--suite", write_suite()).out
+    Path("empty").mkdir()
+    assert "empty holds no records, and no tokenizer" in cli("check", "empty", code=2).err
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

@@ -52,15 +52,18 @@ def check(
     suite: Annotated[str, Option(help="The suite on whose text and budget a tokenizer is tried.")] = "quick",
 ) -> None:
     """Validate a suite, a tokenizer or records, without training."""
+    from covocab.vocabulary.submissions import saved_in
     from covocab_leaderboard import publishing
 
-    if not (Path(path).is_dir() or path.lower().endswith(".jsonl")):
+    if saved_in(Path(path)) or not (Path(path).is_dir() or path.lower().endswith(".jsonl")):
         print(_check_suite_or_tokenizer(path, suite))
         return
     findings = publishing.check([Path(path)])
     for flag in findings.flags:
         say(f"warning: {flag}")
-    print(f"{len(findings.valid()):,} records are valid.")
+    if not (records := findings.valid()):
+        raise InputError(f"{path} holds no records, and no tokenizer.json or SentencePiece model.")
+    print(f"{len(records):,} records are valid.")
 
 
 def _check_suite_or_tokenizer(name: str, suite: str) -> str:

@@ -47,8 +47,8 @@ class SuiteFile(pytest.File):
         try:
             for fault in find_gpus(self.config.getoption("covocab_device")).faults:
                 self.warn(pytest.PytestWarning(fault))
-            self.failed = self.kind.prepare([slot.case for slot in chosen if slot.record() is None])
-        except InputError as error:
+            self.failed = self.kind.prepare([slot.case for slot in chosen if not slot.renew()])
+        except (InputError, CaseError) as error:
             pytest.exit(str(error), returncode=2)
 
     def teardown(self) -> None:

@@ -48,10 +48,8 @@ class Run:
         """The cases that had no record when this was first asked. The others' records are brought up to date."""
         pending = []
         for slot in self.slots:
-            if not (record := slot.record()):
+            if not slot.renew():
                 pending.append(slot)
-            elif (renewed := self.kind.renew(slot.case, record)) != record:
-                slot.save(renewed)
             if slot.folder.checkpoint.exists() and slot.status == "done":  # killed between the record and the tidying
                 slot.folder.tidy()
         return pending

@@ -14,7 +14,7 @@ from covocab.base.errors import InputError
 from covocab.records.common import Record
 from covocab.records.folder import CaseFolder
 from covocab.records.store import read_records, write_records
-from covocab.runner.kinds import Case
+from covocab.runner.kinds import Case, find_kind
 
 Status = Literal["done", "running", "failed", "missing"]
 
@@ -57,6 +57,14 @@ class Slot:
         if copy and (found != self.record_path or record != stored):
             self.save(record)
         return record
+
+    def renew(self) -> bool:
+        """Bring the record up to date with what a user's code gives now. False if there is no record."""
+        if not (record := self.record()):
+            return False
+        if (renewed := find_kind(self.case.kind).renew(self.case, record)) != record:
+            self.save(renewed)
+        return True
 
     def save(self, record: Record) -> None:
         """Store the record, and set aside any that the same case left before its files or code were changed."""

@@ -46,6 +46,11 @@ class Case:
     def auxiliaries(self) -> list[str]:
         return list(dict.fromkeys(part.language for part in self.parts if part.language != self.suite.source))
 
+    @property
+    def python_files(self) -> list[Path]:
+        """The user's code that the case runs: its tokenizer, its regime, both or neither."""
+        return list(filter(None, [None if self.tokenizer.recipe else self.tokenizer.path, self.regime.path]))
+
     @cached_property
     def name(self) -> str:
         """Such as `sv-joint-seed1`, with the variant and the tokenizer in front unless they are the usual ones."""
@@ -111,7 +116,7 @@ class Case:
             tokenizer=self.tokenizer.code,
             auxiliaries=auxiliaries,
             regime=self.regime.regime,
-            produced=Cutting(self).produced() if self.regime.path or not self.tokenizer.recipe else None,
+            produced=Cutting(self).produced() if self.python_files else None,
             seed=self.seed,
         )
 

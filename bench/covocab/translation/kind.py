@@ -45,7 +45,7 @@ def prepare(cases: Sequence[Case]) -> dict[str, str]:
     failed = {}
     for case in tqdm(cases, "Preparing", unit="case", leave=False, disable=None, delay=1):
         bleu_metric(case.suite.target)
-        cut = case.tokenizer.code, *case.auxiliaries, case.variant_name
+        cut = case.tokenizer.path, *case.auxiliaries, case.variant_name
         shared = *cut, case.regime.regime.label
         if cut not in faults and shared not in faults:
             try:

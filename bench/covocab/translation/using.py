@@ -27,7 +27,7 @@ def translate_lines(
     if not isinstance(case, Case):
         raise InputError(f"{case.suite_name} is not a translation suite.")
     if not isinstance(record, TranslationRecord) or not folder.weights.exists():
-        raise InputError(f"{case.name} has no trained model in {folder.results}. `covocab run` trains it.")
+        raise InputError(_why_no_model(case, folder))
     data = encode(case)
     if data.vocabulary.encoded != record.vocabulary.encoded:
         raise InputError(f"{case.tokenizer.path} no longer cuts the text as it did when {case.name} was trained.")
@@ -49,3 +49,15 @@ def translate_lines(
     found = translate(model.to(device).eval(), source, case.recipe.beam, data.target.banned)
     translations = dict(zip(filled.tolist(), map(data.target.text, found), strict=True))
     return [translations.get(number, "") for number in range(len(lines))]
+
+
+def _why_no_model(case: Case, folder: CaseFolder) -> str:
+    """Raises CaseError where the user's code fails."""
+    message = f"{case.name} has no trained model in {folder.results}. `covocab run` trains it."
+    if not case.python_files:
+        return message
+    Cutting(case).under_regime()
+    return (
+        f"{message} If it has been trained, then {' or '.join(map(str, case.python_files))} now gives another "
+        "output: it or something that it reads was changed, or it is not deterministic."
+    )

@@ -67,11 +67,16 @@ def beside(path: Path) -> Iterator[None]:
     try:
         yield
     finally:
+        for name in [name for name in sys.modules.keys() - before if _lies_in(path.parent, name)]:
+            del sys.modules[name]
         sys.path[:], sys.dont_write_bytecode = search, compiled
-        for name in sys.modules.keys() - before:
-            file = vars(sys.modules[name]).get("__file__")
-            if file and Path(file).with_suffix("").is_relative_to(path.parent / name.partition(".")[0]):
-                del sys.modules[name]
+
+
+def _lies_in(folder: Path, module: str) -> bool:
+    """A package with no `__init__.py` has no file, only folders."""
+    spec = getattr(sys.modules[module], "__dict__", {}).get("__spec__")
+    places = spec and ([spec.origin] if spec.origin else spec.submodule_search_locations)
+    return any(Path(place).with_suffix("").is_relative_to(folder / module.partition(".")[0]) for place in places or ())
 
 
 def load(path: Path) -> ModuleType:

@@ -42,7 +42,8 @@ class Outputs:
 
     def of(self, inputs: object, make: Make) -> Path:
         """The folder that `make` fills by running the code. A CaseError is an output too, and is raised each time."""
-        name = digest([str(self.path), inputs])
+        place = self.path.parent.resolve() / self.path.name  # workers spell it otherwise, since pytest removes a `..`
+        name = digest([str(place), inputs])
         if name not in self._folders:
             last = cache_folder() / "last-outputs" / name
             self._folders[name] = _trusted(last, make) if _TRUSTING.get() else _produced(last, make)
@@ -60,12 +61,13 @@ def _trusted(last: Path, make: Make) -> Path:
 def _produced(last: Path, make: Make) -> Path:
     check_may_build()
     last.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=last.parent) as draft:
+    with TemporaryDirectory(dir=last.parent) as private:
+        (draft := Path(private, "output")).mkdir()  # the copy takes this folder's mode, and others may read the cache
         try:
-            make(Path(draft))
+            make(draft)
         except CaseError as error:
-            Path(draft, _FAULT).write_text(str(error), encoding="utf-8", errors="replace")
-        content = digest(checksums(Path(draft)))
+            (draft / _FAULT).write_text(str(error), encoding="utf-8", errors="replace")
+        content = digest(checksums(draft))
         folder = cached("outputs", content, lambda folder: shutil.copytree(draft, folder, dirs_exist_ok=True))
     write_atomically(last, content)
     return folder

@@ -85,7 +85,7 @@ def is_tokenizer(name: str) -> bool:
         keys = read_toml(path).keys()
         return bool(keys & TokenizerRecipe.model_fields.keys()) and not keys & {"kind", "source", "train"}
     named = name in submitted("tokenizers", TOKENIZER_SUFFIXES) or path.suffix in TOKENIZER_SUFFIXES
-    return named or bool(_saved_in(path) or _hub_name(name, Path()))
+    return named or bool(saved_in(path) or _hub_name(name, Path()))
 
 
 def find_tokenizer(name: str, folder: Path = Path()) -> Submission:
@@ -93,7 +93,7 @@ def find_tokenizer(name: str, folder: Path = Path()) -> Submission:
     if Path(name).suffix in TOKENIZER_SUFFIXES:
         return read_submission(folder / name)
     known = submitted("tokenizers", TOKENIZER_SUFFIXES)
-    if path := known.get(name) or _saved_in(folder / name):
+    if path := known.get(name) or saved_in(folder / name):
         return read_submission(path)
     if found := _hub_name(name, folder):
         recipe = TokenizerRecipe(hub=found["hub"], revision=found["revision"])
@@ -104,7 +104,8 @@ def find_tokenizer(name: str, folder: Path = Path()) -> Submission:
     )
 
 
-def _saved_in(folder: Path) -> Path | None:
+def saved_in(folder: Path) -> Path | None:
+    """The tokenizer in a model's folder."""
     return next(filter(Path.is_file, (folder / name for name in READY_FILES)), None)
 
 

@@ -49,8 +49,12 @@ class _Run:
     def translations(self) -> list[str]:
         lines = list(read_lines(self.folder.translations, limit=10**6))
         if len(lines) != len(self.sentences.chrf):
-            raise InputError(f"{self.folder.translations} does not have one line for each test sentence.")
+            raise InputError(f"{self.folder.translations} lacks one line a sentence. {_way_out(self.folder)}")
         return lines
+
+
+def _way_out(folder: CaseFolder) -> str:
+    return f"Delete {folder.sentences}, and the site is built without this case's sentences."
 
 
 def _run(record: TranslationRecord, folders: Sequence[Path]) -> _Run | None:
@@ -59,7 +63,7 @@ def _run(record: TranslationRecord, folders: Sequence[Path]) -> _Run | None:
             try:
                 found = _Sentences.model_validate_json(folder.sentences.read_bytes())
             except ValidationError as error:
-                raise InputError(f"{folder.sentences} is damaged: {explain(error)}") from None
+                raise InputError(f"{folder.sentences} is damaged: {explain(error)}. {_way_out(folder)}") from None
             return _Run(record.definition.seed, folder, found)
     return None
 
