@@ -59,3 +59,4 @@ def test_list_builds_nothing_in_a_cache_that_it_may_not_write(cli, own_cache, mo
     own_cache.mkdir()
     monkeypatch.setattr(os, "access", lambda path, mode: Path(path) != own_cache)  # root could write all the same
     assert "6 missing" in cli("list", write_suite()).out and not list(own_cache.iterdir())
+    assert "Set COVOCAB_CACHE" in cli("run", "toy.toml", code=2).err

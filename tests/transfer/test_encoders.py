@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from covocab.base.errors import CaseError, InputError
 from covocab.base.ragged import Ragged
-from covocab.records.store import read_records
+from covocab.records.store import read_records, write_records
 from covocab.transfer import finetune, probe
 from covocab.transfer.encoding import Reader
 from covocab.transfer.predictors import embedding_predictors
@@ -18,7 +18,7 @@ from covocab.transfer.sentences import Sentence
 from covocab.transfer.suite import Encoder
 from covocab.vocabulary.lexical import alignment_cost
 from speed.tiny_encoder import write_encoder, write_task
-from support import run_here
+from support import redefined, run_here
 
 COGNATES = {"de": 1, "nl": 0.8, "sv": 0.5, "fi": 0.2, "hu": 0}
 
@@ -196,7 +196,18 @@ def test_a_corrected_task_file_replaces_its_score(suite, cli):
         Path("nl.tsv").write_text(text)
         scores += [record.score for record in run_here(grid).values()]
         assert [float(row["score"]) for row in reported(cli)] == pytest.approx(scores[-1:], abs=0.01)
-    assert scores[1] > scores[0] + 1
+    assert scores[1] > scores[0] + 1 and "Set aside" not in cli("run", grid).err
+    Path("nl.tsv").write_text(right.replace("T1", "T2"))
+    assert "Set aside 1 of the earlier records" in cli("run", grid).err
+    assert [float(row["score"]) for row in reported(cli)] == pytest.approx(scores[:1], abs=0.01)
+
+
+def test_a_record_from_before_precision_was_a_setting_is_replaced_too(suite):
+    (record,) = run_here(suite(choice=ONE_PAIR), "now").values()
+    earlier = redefined(record, setting={"precision": None})
+    write_records(Path(f"results/grid/tiny-pos-from_de-to_nl-seed1-{earlier.id}.jsonl"), [earlier])
+    run_here("grid.toml")
+    assert [found.id for found in read_records(Path("results"))] == [record.id]
 
 
 def reported(cli):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from covocab.base.errors import InputError
 from covocab.base.storage import digest, file_hash, sha256
 
 LAYOUT = 2
@@ -36,6 +37,12 @@ def only_cached() -> Iterator[None]:
 def check_may_build() -> None:
     if not _MAY_BUILD.get():
         raise NotBuilt
+    if cache_is_read_only():
+        raise InputError(f"the cache {cache_folder()} may only be read. Set COVOCAB_CACHE to a folder of your own.")
+
+
+def cache_is_read_only() -> bool:
+    return cache_folder().exists() and not os.access(cache_folder(), os.W_OK)
 
 
 def cache_folder() -> Path:

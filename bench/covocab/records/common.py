@@ -84,6 +84,10 @@ class Record(Model):
         """What a run says when the case ends. It tells no test score, since people tune while they watch."""
         return ""
 
+    def settings(self) -> str:
+        """Its definition's. A record from before precision was a setting has the one that its device chose."""
+        return self.definition.settings().replace('"precision":null', f'"precision":"{self.machine.precision}"')
+
     def public(self) -> "Record":
         """Without anything from a user's own text that the user has not released."""
         return self

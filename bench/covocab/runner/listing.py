@@ -1,12 +1,11 @@
 """`covocab list`: where each case stands."""
 
-import os
 from collections import Counter
 from contextlib import nullcontext
 from statistics import fmean
 from typing import Any
 
-from covocab.base.cache import NotBuilt, cache_folder, only_cached
+from covocab.base.cache import NotBuilt, cache_is_read_only, only_cached
 from covocab.runner.run import Run
 from covocab.runner.slots import Slot
 from covocab.runner.slurm import Job, jobs
@@ -16,8 +15,7 @@ from covocab.vocabulary.outputs import trusting_last_outputs
 def list_rows(run: Run) -> tuple[list[dict[str, Any]], str]:
     """A row for each case, and a summary. Downloads nothing, and leaves the corpora to Slurm where it has the suite."""
     submitted = jobs(run)
-    read_only = cache_folder().exists() and not os.access(cache_folder(), os.W_OK)
-    builds = run.needs.data_is_here and not (submitted or read_only)
+    builds = run.needs.data_is_here and not (submitted or cache_is_read_only())
     with trusting_last_outputs(), nullcontext() if builds else only_cached():
         rows = [_row(slot, submitted.get(slot.case.name)) for slot in run.slots]
     summary = ", ".join(f"{n:,} {status}" for status, n in Counter(row["status"] for row in rows).items()) + "."

@@ -1,5 +1,6 @@
 """One command's view of a suite: its chosen cases in a results folder."""
 
+import glob
 import sys
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -11,6 +12,7 @@ from covocab.base.storage import write_atomically
 from covocab.base.suites import find_suite
 from covocab.corpora.needs import Needs
 from covocab.model.gpus import check_device_name
+from covocab.records.folder import CaseFolder
 from covocab.runner import workers
 from covocab.runner.kinds import suite_kind
 from covocab.runner.placement import place
@@ -77,7 +79,14 @@ class Run:
     def carry_out(self, count: int | None, device: str, stop_early: bool) -> None:
         """A device that cannot be used is refused before the data is prepared, which can take hours."""
         check_device_name(device)
+        earlier = list(self.results.glob(f"{glob.escape(self.path.stem)}/*.jsonl"))
         placement = place(device if self.pending else "cpu", count)
         if ready := self.prepare():
             print(placement.announcement(len(ready)), file=sys.stderr)
             workers.run_slots(self.path, ready, self.tokenizers, placement, stop_early)
+        if replaced := sum(not path.exists() for path in earlier):
+            print(
+                f"Set aside {replaced:,} of the earlier records, since their cases' text, code or release has "
+                f"changed. Each is kept as {CaseFolder(self.results, 'ID').superseded}.",
+                file=sys.stderr,
+            )

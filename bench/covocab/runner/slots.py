@@ -72,7 +72,7 @@ class Slot:
         for path in self.record_path.parent.glob(f"{glob.escape(self.case.name)}-{'?' * len(record.id)}.jsonl"):
             with suppress(InputError, FileNotFoundError):  # a damaged one is for `report` to name
                 earlier = read_records(path)[0]
-                if earlier.id != record.id and earlier.definition.settings() == record.definition.settings():
+                if earlier.id != record.id and earlier.settings() == record.settings():
                     aside = CaseFolder(self.results, earlier.id).superseded
                     aside.parent.mkdir(parents=True, exist_ok=True)
                     path.replace(aside)
