@@ -107,6 +107,12 @@ def test_an_auxiliary_from_the_suites_own_source_language_is_refused(cli, code, 
     assert message in cli("check", suite, code=2).err
 
 
+def test_a_variety_of_the_source_language_may_have_its_file_ending(cli):
+    write_pairs("swiss.de", "swiss.en", sentences(200, "sv", cognates=0.9))
+    suite = write_suite(regimes='["joint"]', auxiliary='{ de-CH = { source = "swiss.de", target = "swiss.en" } }')
+    assert "is valid" in cli("check", suite).out
+
+
 @pytest.fixture(scope="module")
 def cutting(tmp_path_factory, shared_cache):
     return Cutting(load_cases(write_suite(tmp_path_factory.mktemp("suite")))[0])

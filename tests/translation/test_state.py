@@ -1,6 +1,7 @@
 """Nothing stale or damaged gives a result, and nothing private leaves the results folder."""
 
 import json
+import shutil
 import stat
 from pathlib import Path
 
@@ -131,6 +132,14 @@ def test_a_damaged_result_is_named_with_the_way_out(cli):
         for command in (["run", suite], ["report"]):
             error = cli(*command, code=2).err
             assert str(slot.record_path) in error and "delete the file" in error
+
+
+def test_the_site_names_a_damaged_file_of_a_case_with_the_way_out(finished, cli):
+    shutil.copytree(finished[1], "results")
+    for path in Path("results").glob("cases/*/sentences.json"):
+        path.write_bytes(path.read_bytes()[:-12])
+    error = cli("site", code=2).err
+    assert "sentences.json is damaged" in error and "Delete" in error
 
 
 def test_list_needs_no_right_to_write_in_the_results_folder(cli, monkeypatch):

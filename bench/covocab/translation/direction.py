@@ -19,8 +19,9 @@ _MARGIN = 0.35
 
 
 def check_labels(code: str, corpus: Corpus, source: str, target: str) -> None:
+    variety = canonical(code).startswith(f"{canonical(source)}_")  # the files of pt-BR may well end in .pt
     for first, second in _labels(corpus):
-        if canonical(first) == canonical(source) or canonical(second) == canonical(code):
+        if (canonical(first) == canonical(source) and not variety) or canonical(second) == canonical(code):
             raise ValueError(_refusal(code, target, f"its sides are labelled {first!r} and {second!r}"))
 
 
