@@ -73,3 +73,10 @@ def test_the_readmes_verdicts_are_those_of_the_published_records():
         assert len(sharing) >= 2
         for claim, verdict, mean, interval, *_ in sharing:
             assert stated[claim.text][column] == f"{verdict.text}: {mean.text} ({interval.text})"
+
+
+def test_the_outside_check_is_the_published_record_of_the_shipped_suite():
+    (record,) = read_records(ROOT / "leaderboard/records/multi30k.jsonl")
+    parameters, tokens = record.training.parameters / 1e6, record.training.target_tokens / 1e6
+    assert f"| {parameters:.1f} million | {tokens:.1f} million | {record.scores['bleu']:.2f} |" in page("suites")
+    assert dict(record.definition.setting.recipe) == dict(load_cases(ROOT / "suites/multi30k.toml")[0].recipe)
