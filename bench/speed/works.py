@@ -24,7 +24,7 @@ from speed.trainers import Attempt, peers, time_to
 TARGETS = {"multi30k": 40, "massive": 40}
 """The validation chrF to reach on each suite of this folder."""
 BUDGETS = {
-    "multi30k": {"covocab": 130, "transformers": 200, "marian": 1000, "eole": 1000},
+    "multi30k": {"covocab": 130, "transformers": 180, "marian": 1000, "eole": 1000},
     "massive": {"covocab": 110, "transformers": 180, "marian": 1000, "eole": 1000},
     "study": {"transformers": 250, "marian": 1000, "eole": 1000},
 }
