@@ -1,4 +1,4 @@
-"""The project's commands: `nox -s bench | tests | lint | site | picture | speed | gpu`."""
+"""The project's commands: `nox -s bench | tests | slow | lint | site | picture | speed | gpu`."""
 
 import os
 import sys
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import nox
 
-nox.options.sessions = ["lint", "tests"]
+nox.options.sessions = ["lint", "tests", "slow"]
 nox.options.default_venv_backend = "none"  # nox would give each session its own, with several GB of PyTorch
 
 ENVIRONMENT = Path(f".nox/py{sys.version_info.major}.{sys.version_info.minor}").absolute()
@@ -43,12 +43,26 @@ def bench(session: nox.Session) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """Run the tests."""
+    """Run the tests but the slow ones, or those that the arguments name."""
+    pytest(session, "not slow")
+
+
+@nox.session
+def slow(session: nox.Session) -> None:
+    """Run the few tests that take half a minute or more, such as the search for planted truths."""
+    pytest(session, "slow")
+
+
+def pytest(session: nox.Session, marked: str) -> None:
     install(session, "test")
     allocator = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**32)}  # tests train, as workers do
     encoding = {"PYTHONUTF8": "1"} if os.name == "nt" else {}  # the tests write their files without naming one
     python(
-        session, "-m", "pytest", *(session.posargs or ["-n", "auto", "--dist", "worksteal"]), env=allocator | encoding
+        session,
+        "-m",
+        "pytest",
+        *(session.posargs or ["-m", marked, "-n", "auto", "--dist", "worksteal"]),
+        env=allocator | encoding,
     )
 
 

@@ -12,6 +12,7 @@ from covocab_leaderboard.site.contents import contents
 from support import ROOT, made_up_pair, run_here, write_suite
 
 
+@pytest.mark.slow
 def test_the_published_site_has_no_dead_link_and_loads_nothing_from_elsewhere(cli):
     shutil.copytree(ROOT / "leaderboard/records", "leaderboard/records")
     cli("site", "--public")

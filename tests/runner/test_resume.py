@@ -71,6 +71,7 @@ def test_a_signal_saves_the_very_update_that_it_came_in(monkeypatch):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.slow
 def test_records_after_random_faults_equal_a_clean_runs(tmp_path):
     faults = os.environ.get("COVOCAB_TEST_FAULTS", "10")
     done = subprocess.run([sys.executable, ROOT / "tests/faults.py", faults], capture_output=True, text=True)

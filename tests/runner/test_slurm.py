@@ -131,6 +131,7 @@ def asked(field):
     ]
 
 
+@pytest.mark.slow
 def test_a_suite_survives_a_cancelled_job_and_a_time_limit(cluster, cli):
     suite = write_suite(seeds="[1]", regimes='["joint", "disjoint"]', updates="800")
     assert "Submitted 2 of 2" in cli("run", suite, "--slurm", "--time", "10", "--max-parallel", "2").out

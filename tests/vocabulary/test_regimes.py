@@ -100,6 +100,7 @@ def test_a_users_regime_is_one_function():
         load_cases(write_suite(regimes='["partial"]'))
 
 
+@pytest.mark.slow
 def test_quick_finds_the_related_auxiliary_and_not_the_other():
     names = [f"{a}-{r}-seed{seed}" for a in ("svelic", "kirrin") for r in ("joint", "disjoint") for seed in (1, 2, 3)]
     report = Report(list(run_here("quick", only=names).values()))
@@ -108,6 +109,7 @@ def test_quick_finds_the_related_auxiliary_and_not_the_other():
     assert deltas["kirrin"]["low"] < 0 < deltas["kirrin"]["high"]
 
 
+@pytest.mark.slow
 def test_the_gain_rises_with_the_fraction_and_true_friends_beat_false_ones():
     entries = '"disjoint", { name = "partial", fraction = 0.5 }, "joint", "aligned", "true-friends", "false-friends"'
     text = (ROOT / "suites/quick.toml").read_text().replace("seeds = [1, 2, 3]", f"seeds = [1]\nregimes = [{entries}]")
