@@ -57,13 +57,8 @@ def pytest(session: nox.Session, marked: str) -> None:
     install(session, "test")
     allocator = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**32)}  # tests train, as workers do
     encoding = {"PYTHONUTF8": "1"} if os.name == "nt" else {}  # the tests write their files without naming one
-    python(
-        session,
-        "-m",
-        "pytest",
-        *(session.posargs or ["-m", marked, "-n", "auto", "--dist", "worksteal"]),
-        env=allocator | encoding,
-    )
+    arguments = session.posargs or ["-m", marked, "-n", "auto", "--dist", "worksteal"]
+    python(session, "-m", "pytest", *arguments, env=allocator | encoding)
 
 
 @nox.session

@@ -55,6 +55,8 @@ def one_model(device: torch.device) -> Iterator[Row]:
     model = seeded_model(case.recipe, (len(data.rows.names), len(data.target.names)))
     list(islice(Training(model, *data.pairs("train"), 1).run(), case.recipe.updates // 2))
     moved, valid = copy.deepcopy(model.eval()).to(device), data.pairs("valid")
+    if device.type == "cuda":  # the precision that differs most from the CPU's; `quick` checks float32
+        moved.recipe = moved.recipe.model_copy(update={"precision": "bfloat16"})
     outputs = zip(translate(model, valid[0], 4), translate(moved, valid[0], 4), strict=True)
     yield check("Translations agree", fmean(first == second for first, second in outputs), 0.85)
     for name, stepping in {"eager": Stepping(True), "compiled": Stepping.usual(device, preset("base"))}.items():

@@ -19,9 +19,9 @@ Rows = Iterator[dict[str, Any]]
 
 
 def origin(name: str, revision: str | None) -> object:
-    """What pins a data set or a model: its revision on the hub, or else the content of the folder `name`."""
+    """What pins a data set or a model: its commit on the hub, or else the content of the folder `name`."""
     if revision:
-        return name, revision
+        return name, commit_of(name, revision, "dataset")  # a model's revision is a commit already
     files = {path.relative_to(name).as_posix(): path for path in Path(name).rglob("*") if path.is_file()}
     return {inner: file_hash(path) for inner, path in files.items() if "/." not in f"/{inner}"}
 
