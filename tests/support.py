@@ -17,6 +17,8 @@ from covocab.records.translation import Definition, TranslationRecord
 from covocab.runner.execution import execute
 from covocab.runner.run import Run
 from covocab.vocabulary.overlap import describe_overlap
+from covocab_leaderboard.report import analyse
+from covocab_leaderboard.site.board import Board
 
 ROOT = Path(__file__).parents[1]
 COVOCAB = [sys.executable, "-m", "covocab"]
@@ -155,3 +157,7 @@ def with_target(record, text):
 def made_up_pair(gain=0.1, seeds=(1, 2, 3), bpc=2.0, **fields):
     regimes = {"joint": bpc - gain, "disjoint": bpc}
     return [made_up(regime, seed, value, **fields) for regime, value in regimes.items() for seed in seeds]
+
+
+def make_boards(published):
+    return [Board(report) for report in analyse([], published)[0]]

@@ -12,8 +12,7 @@ from covocab.translation.cases import load_cases
 from covocab.translation.encoded import encode
 from covocab.translation.suite import Suite
 from covocab.vocabulary.regimes import REGIMES
-from covocab_leaderboard.site.board import make_boards
-from support import ROOT, write_suite
+from support import ROOT, make_boards, write_suite
 
 
 def page(name):

@@ -26,10 +26,9 @@ from covocab_leaderboard.publishing import check
 from covocab_leaderboard.render import formats
 from covocab_leaderboard.render.latex import as_latex
 from covocab_leaderboard.report import summary
-from covocab_leaderboard.site.board import make_boards
 from covocab_leaderboard.site.front import front_page
 from covocab_leaderboard.site.suite_page import records_page, suite_page
-from support import ROOT, made_up, made_up_pair
+from support import ROOT, made_up, made_up_pair, make_boards
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(escape sequence|literal)")
 ROUNDS = int(os.environ.get("COVOCAB_FUZZ_ROUNDS", "40"))

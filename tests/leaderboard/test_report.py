@@ -8,10 +8,9 @@ import pytest
 
 from covocab.records.metrics import METRICS
 from covocab.records.store import read_records, write_records
-from covocab_leaderboard.site.board import make_boards
 from covocab_leaderboard.site.findings import sharing
 from covocab_leaderboard.site.suite_page import suite_page
-from support import ROOT, made_up, made_up_pair, redefined, with_target
+from support import ROOT, made_up, made_up_pair, make_boards, redefined, with_target
 
 
 @pytest.fixture

@@ -128,18 +128,20 @@ class Cutting:
         size = matched_size(source, auxiliary, setting.vocabulary_size, as_paper)
         return segment(tokenizer, {code: self.learn[code]}, self._texts(code), size, setting.character_coverage)
 
-    def short_enough(self, name: str) -> Ints:
-        """The pairs within `max_length`, by the paper's tokenizer whichever is under test: one filter for all cases."""
-        source = segment(paper_tokenizer(), self.learn, self._texts(), *self._suite_sizes)[name]
-        longest = np.maximum(source.sentences.lengths, self.targets[name].sentences.lengths)
-        kept = np.flatnonzero(longest < self.setting.recipe.max_length)
-        if not len(kept):
-            raise InputError(f"{self.sets[name].corpus.name}: every pair is longer than `max_length` pieces.")
+    @cached_property
+    def short_enough(self) -> dict[str, Ints]:
+        """Each training part's pairs within `max_length`, by the paper's tokenizer: one filter for all cases."""
+        sources, kept = segment(paper_tokenizer(), self.learn, self._texts(), *self._suite_sizes), {}
+        for name in self.named("train"):
+            longest = np.maximum(sources[name].sentences.lengths, self.targets[name].sentences.lengths)
+            kept[name] = np.flatnonzero(longest < self.setting.recipe.max_length)
+            if not len(kept[name]):
+                raise InputError(f"{self.sets[name].corpus.name}: every pair is longer than `max_length` pieces.")
         return kept
 
     def trained_on(self, name: str) -> Ints:
         """A variant's share of those. It is taken only now, so that it keeps the full data's vocabularies."""
-        kept = self.short_enough(name)
+        kept = self.short_enough[name]
         return np.sort(np.random.RandomState(0).permutation(kept)[: max(1, round(self.setting.share * len(kept)))])
 
     def lines_used(self, name: str) -> Ints:
@@ -154,7 +156,7 @@ class Cutting:
         names, longest = self.named("train"), self.setting.recipe.max_length
         distinct = len({piece for name in names for piece in self.sources[name].counts})
         allowed = max(2, len(names)) * self.setting.vocabulary_size
-        lengths = np.concatenate([self.sources[name].sentences.lengths[self.short_enough(name)] for name in names])
+        lengths = np.concatenate([self.sources[name].sentences.lengths[self.short_enough[name]] for name in names])
         faults = [f"{distinct:,} distinct tokens, where {allowed:,} are allowed"] if distinct > allowed else []
         if (share := (lengths >= longest).mean()) > 0.01:
             faults.append(f"{share:.0%} of the sentences have {longest} tokens or more, where 1% may")

@@ -119,7 +119,7 @@ def _describe(cutting: Cutting, sources: Mapping[str, Segmented], rows: Rows, en
         unknown_percent=100 * (test == UNKNOWN).sum() / max(1, (test != END).sum()),
         fertility=len(sources["test"].sentences.ids) / words,
         over_budget=cutting.over_budget(),
-        too_long=sum(cutting.sets[name].pairs - len(cutting.short_enough(name)) for name in training),
+        too_long=sum(cutting.sets[name].pairs - len(cutting.short_enough[name]) for name in training),
         segmentation=digest({name: text.fingerprint for name, text in cutting.sources.items()}),
         encoded=encoded,
     )

@@ -67,8 +67,8 @@ class HeldOut:
     vocabulary: TargetVocabulary
     own: int
 
-    def translations(self, model: Transformer) -> list[str]:
-        return [self.vocabulary.text(rows) for rows in self._search(model, model.recipe.beam)]
+    def translations(self, model: Transformer, beam: int | None = None) -> list[str]:
+        return [self.vocabulary.text(rows) for rows in self._search(model, beam or model.recipe.beam)]
 
     def evaluate(self, model: Transformer, translations: list[str]) -> Evaluation:
         """model: the one whose bits are counted."""
@@ -87,7 +87,7 @@ class HeldOut:
     def chrf(self, model: Transformer) -> float:
         """Of greedy translations; or Marian's, which scores a beam's pieces as they are spelt."""
         if model.recipe.select_by != "piece-chrf":
-            return corpus_chrf(self.references, [self.vocabulary.text(rows) for rows in self._search(model, 1)])
+            return corpus_chrf(self.references, self.translations(model, beam=1))
         pieces = References(self._spelt([rows[:-1] for rows in self.target.tolist()]), "")
         return corpus_chrf(pieces, self._spelt(self._search(model, model.recipe.beam)))
 

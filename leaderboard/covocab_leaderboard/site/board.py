@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from covocab.base.storage import digest
-from covocab.records.common import Record
 from covocab.records.translation import MAIN, TranslationRecord
 from covocab_leaderboard.experiments.comparisons import FLAWS, UNDECIDED, better
 from covocab_leaderboard.experiments.report import Report
 from covocab_leaderboard.grouping import PUBLISHED, YOURS
 from covocab_leaderboard.render.names import named
 from covocab_leaderboard.render.table import Row
-from covocab_leaderboard.report import analyse
 from covocab_leaderboard.site.page import Page
 
 MENUS = {YOURS: "Your runs", PUBLISHED: "Results"}
@@ -89,10 +87,6 @@ class Board:
             | {"verdict": verdict(row), "clear": verdict(row) in (HELPS, HURTS, FIRST, SECOND)}
             for row in rows
         ]
-
-
-def make_boards(published: Sequence[Record], own: Sequence[Record] = ()) -> list[Board]:
-    return [Board(report) for report in analyse(own, published)[0]]
 
 
 def verdict(row: Row) -> str:
