@@ -11,11 +11,13 @@ from covocab.base.storage import digest
 from covocab.corpora.invented import invent
 from covocab.corpora.spec import Invented
 from covocab.model.recipe import preset
+from covocab.records.common import FORMAT
 from covocab.records.metrics import block_scores
 from covocab.records.store import read_records
 from covocab.records.translation import Definition, TranslationRecord
 from covocab.runner.execution import execute
 from covocab.runner.run import Run
+from covocab.translation.loading import blocks
 from covocab.vocabulary.overlap import describe_overlap
 from covocab_leaderboard.report import analyse
 from covocab_leaderboard.site.board import Board
@@ -63,6 +65,10 @@ def write_suite(folder=Path(), name="toy", **changes):
     lines = (f"{key} = {value}\n" for key, value in (TOY | changes).items() if value is not None)
     (folder / f"{name}.toml").write_text("".join(lines), encoding="utf-8")
     return folder / f"{name}.toml"
+
+
+def load_suite(path):
+    return next(blocks(path)).texts.suite
 
 
 def run_here(suite, results="results", only=None, tokenizers=()):
@@ -115,7 +121,7 @@ def made_up(regime="joint", seed=1, bpc=2.0, auxiliary="sv", tokenizer="bpe", su
     corpus["quotable"] = fields.pop("quotable", True)
     training = {"parameters": 10**6, "updates": 9, "best_update": 9, "skipped": 0, "target_tokens": 99}
     content = {
-        "format": 2,
+        "format": FORMAT,
         "kind": "translation",
         "id": definition.id,
         "suite": suite,

@@ -8,8 +8,8 @@ from pathlib import Path
 from covocab.model.recipe import Recipe
 from covocab.records.store import read_records
 from covocab.transfer.cases import load_transfer_cases
-from covocab.translation.cases import load_cases
 from covocab.translation.encoded import encode
+from covocab.translation.loading import load_cases
 from covocab.translation.suite import Suite
 from covocab.vocabulary.regimes import REGIMES
 from support import ROOT, make_boards, write_suite

@@ -6,8 +6,9 @@ from pathlib import Path
 import sacrebleu
 
 from covocab.transfer.cases import Grid, load_transfer_cases
-from covocab.translation.cases import Case, load_cases
+from covocab.translation.cases import Case
 from covocab.translation.encoded import encode
+from covocab.translation.loading import load_cases
 
 
 def suite(name: str) -> Path:

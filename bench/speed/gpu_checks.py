@@ -25,8 +25,8 @@ from covocab.model.search import translate
 from covocab.model.stepping import Stepping
 from covocab.model.training import Training
 from covocab.model.transformer import Transformer
-from covocab.translation.cases import load_cases
 from covocab.translation.encoded import encode
+from covocab.translation.loading import load_cases
 from speed.harness import Row
 from speed.ours import seeded_model
 from speed.tiny_encoder import write_encoder, write_task

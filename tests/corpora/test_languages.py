@@ -10,8 +10,7 @@ from covocab.base.errors import InputError
 from covocab.base.languages import canonical, iso_code
 from covocab.corpora.reading import read_pairs
 from covocab.corpora.spec import Corpus, catalog
-from covocab.translation.suite import load_suite
-from support import write_suite
+from support import load_suite, write_suite
 
 
 def suite(source, target, corpus, **changes):

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from covocab.corpora.selection import text_of
 from covocab.model.recipe import preset
-from covocab.translation.cases import load_cases
 from covocab.translation.cutting import Cutting
 from covocab.translation.encoded import encode
+from covocab.translation.loading import load_cases
 from covocab.vocabulary.rows import to_rows
 from covocab.vocabulary.segmentation import segment
 from covocab.vocabulary.submissions import paper_tokenizer

@@ -8,9 +8,9 @@ import pytest
 import sentencepiece
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from covocab.translation.cases import load_cases
 from covocab.translation.cutting import Cutting
 from covocab.translation.encoded import encode
+from covocab.translation.loading import load_cases
 from support import write_pairs, write_suite
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from covocab.translation.cases import load_cases
 from covocab.translation.cutting import Cutting
+from covocab.translation.loading import load_cases
 from support import ROOT, run_here, sentences, write_suite
 
 SHIPPED = sorted(path.stem for path in (ROOT / "suites/tokenizers").iterdir() if path.is_file())

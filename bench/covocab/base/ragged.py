@@ -1,5 +1,6 @@
 """Sentences of token ids in two flat arrays, which processes share through the file system."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -9,8 +10,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from covocab.base.storage import digest
+
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
+
+
+def repeated(items: Ints, count: int) -> Ints:
+    """`count` of the items: all of them as often as they fit, and then a fixed sample."""
+    times, rest = divmod(count, len(items))
+    return np.concatenate([np.tile(items, times), np.sort(np.random.RandomState(0).permutation(items)[:rest])])
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,10 @@ class Ragged:
     def tolist(self) -> list[list[int]]:
         ids, offsets = self.ids.tolist(), self.offsets.tolist()
         return [ids[offsets[index] : offsets[index + 1]] for index in range(len(self))]
+
+    @property
+    def fingerprint(self) -> str:
+        return digest([hashlib.sha256(array.data).hexdigest() for array in (self.ids, self.offsets)])
 
     @property
     def lengths(self) -> Ints:

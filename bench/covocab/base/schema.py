@@ -68,8 +68,12 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def load_toml(model: type[M], path: Path) -> M:
-    """Read a TOML file as `model`. Validators find the file's folder in their context."""
+    return validated(model, read_toml(path), path)
+
+
+def validated(model: type[M], table: dict[str, Any], path: Path) -> M:
+    """A table that comes from the file at `path`. Validators find the file's folder in their context."""
     try:
-        return model.model_validate(read_toml(path), context={"folder": path.absolute().parent})
+        return model.model_validate(table, context={"folder": path.absolute().parent})
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error)}") from None

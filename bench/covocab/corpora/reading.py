@@ -23,6 +23,8 @@ def read_pairs(corpus: Corpus) -> Iterator[Pair]:
     """Every pair of a corpus that has files of its own, blank ones included."""
     if corpus.locales:
         return massive_pairs(corpus.locales, corpus.split, corpus.scenarios)
+    if corpus.text:
+        return ((line, line) for line in map(str.strip, read_side(corpus.text).lines))
     if corpus.dataset:
         return map(_within_limit, dataset_pairs(corpus))
     if corpus.table:

@@ -101,6 +101,8 @@ def _identity(corpus: Corpus) -> object:
 
 
 def _chosen(corpus: Corpus, language: str, banned: set[str], counts: Counter[str]) -> Iterable[Pair]:
+    if corpus.lines == 0:
+        return ()
     banned = banned if corpus.drop_leaks else set()
     if corpus.parts:
         pairs: Iterable[Pair] = (
@@ -153,8 +155,10 @@ def _write(folder: Path, corpus: Corpus, pairs: Iterable[Pair], counts: Counter[
             + " An auxiliary also leaves out the source's text, so give that `lines` too."
             * corpus.multi_parallel
         )
-    if not written:
-        raise InputError(f"{corpus.name}: the corpus is empty; no line has text on both sides.")
+    if not written and not corpus.is_empty:
+        raise InputError(
+            f"{corpus.name}: the corpus is empty; no line has text{'' if corpus.text else ' on both sides'}."
+        )
     facts = {side: sha256(folder / side)[:24] for side in ("source", "target")}
     sizes = {"pairs": written, "leaked": counts["leaked"], "blank": counts["blank"]}
     (folder / "facts.json").write_text(json.dumps(facts | sizes))

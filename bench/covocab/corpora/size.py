@@ -27,11 +27,11 @@ def check_size(corpus: Corpus) -> None:
 def _size(corpus: Corpus, most: int) -> int:
     """The pairs of a corpus times its weight, blank and leaked ones included. Counting stops soon after `most`."""
     most //= corpus.weight
-    if corpus.lines:
+    if corpus.lines is not None:
         size = corpus.lines
     elif corpus.parts:
         size = sum(_size(part, most) for part in corpus.parts)
-    elif (file := corpus.source or corpus.table) and not is_xml(file):
+    elif (file := corpus.source or corpus.text or corpus.table) and not is_xml(file):
         size = _lines(file, most + 1) - bool(corpus.table)  # less a header
     else:
         size = sum(1 for _ in islice(read_pairs(corpus), most + 1))

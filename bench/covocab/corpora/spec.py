@@ -191,11 +191,15 @@ class Invented(Typed):
 
 
 class Corpus(Typed):
-    """Parallel text from two files, a table, OPUS, a data set, an invented language or several parts."""
+    """Parallel text from two files, a table, OPUS, a data set, an invented language or several parts.
+
+    text: a file in one language alone, which stands for both sides. With `lines = 0` a corpus is empty.
+    """
 
     source: File | None = None
     target: File | None = None
     table: File | None = None
+    text: File | None = None
     columns: tuple[Annotated[int, Field(ge=1)] | str, Annotated[int, Field(ge=1)] | str] | None = None
     quoted: bool | None = None
     invented: Invented | None = None
@@ -210,7 +214,7 @@ class Corpus(Typed):
     locales: tuple[str, str] | None = None
     scenarios: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     languages: tuple[Word, Word] | None = None
-    lines: Annotated[int, Field(ge=1, le=MAX_PAIRS)] | None = None
+    lines: Annotated[int, Field(ge=0, le=MAX_PAIRS)] | None = None
     seed: Seed = 0
     weight: Annotated[int, Field(ge=1, le=1000)] = 1
     drop_leaks: bool = True
@@ -237,12 +241,13 @@ class Corpus(Typed):
     @model_validator(mode="after")
     def _one_form(self) -> Self:
         forms = [self.source or self.target, self.table, self.dataset, self.invented, self.parts, self.locales]
+        forms.append(self.text)
         halves = bool(self.source) != bool(self.target) or bool(self.table and not (self.columns or self.languages))
         stray = self.columns and not (self.table or self.dataset)
         if sum(form is not None for form in forms) != 1 or halves or stray:
             raise ValueError(
                 "give `source` and `target` files, a `table` with `source` and `target` columns, "
-                "a `corpus` by name, `opus`, `dataset`, `invented` or `parts`"
+                "a `corpus` by name, `opus`, `dataset`, `invented`, `text` or `parts`"
             )
         owners = {"version": ["opus"], "revision": ["dataset"], "config": ["dataset"], "split": ["dataset", "massive"]}
         for key, names in (owners | {"scenarios": ["massive"], "locales": ["massive"]}).items():
@@ -252,7 +257,7 @@ class Corpus(Typed):
                 raise ValueError(f"`{key}` goes with `{'` or `'.join(names)}`")
         if self.columns and self.columns[0] == self.columns[1]:
             raise ValueError("`source` and `target` are the same column")
-        if self.invented and not self.lines:
+        if self.invented and self.lines is None:
             raise ValueError("an invented corpus needs `lines`")
         if (self.lines or 0) * self.weight > MAX_PAIRS:
             raise ValueError(f"`lines` times `weight` is past the limit of {MAX_PAIRS:,} pairs")
@@ -280,6 +285,10 @@ class Corpus(Typed):
         return None
 
     @property
+    def is_empty(self) -> bool:
+        return self.lines == 0 or bool(self.parts and all(part.is_empty for part in self.parts))
+
+    @property
     def multi_parallel(self) -> bool:
         """Whether it has the same sentences in other languages too."""
         return any(part.locales for part in self.walk())
@@ -291,7 +300,7 @@ class Corpus(Typed):
             yield from part.walk()
 
     def files(self) -> list[File]:
-        return [file for part in self.walk() for file in (part.source, part.target, part.table) if file]
+        return [file for part in self.walk() for file in (part.source, part.target, part.table, part.text) if file]
 
     @property
     def name(self) -> str:
@@ -304,3 +313,7 @@ class Corpus(Typed):
         if self.show_text is not None:
             return self.show_text
         return all(part.may_show for part in self.parts) if self.parts else self.invented is not None
+
+
+NO_TEXT = Corpus.model_construct(lines=0, show_text=True)
+"""Stands for a corpus that a suite leaves out."""

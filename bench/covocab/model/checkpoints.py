@@ -19,7 +19,7 @@ SECONDS = 30
 """The least time between checkpoints. It grows so that saving takes at most 1% of a run."""
 
 
-def train(training: Training, validation: Validation, folder: CaseFolder, encoded: str, stop: Stop) -> None:
+def train(training: Training, validation: Validation | None, folder: CaseFolder, encoded: str, stop: Stop) -> None:
     """Run `training` to its end, from the folder's checkpoint if it has one. encoded: the hash of the data."""
     conditions = f"{training.device.type}, on the data {encoded}"
     if folder.checkpoint.exists():

@@ -5,15 +5,13 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
-from itertools import islice
 from typing import Any, Protocol
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from covocab.base.errors import CaseError
-from covocab.base.ragged import Ints, Ragged
+from covocab.base.ragged import Ragged
 from covocab.model.batches import training_batches
 from covocab.model.optimizer import Optimizer
 from covocab.model.stepping import Stepping
@@ -51,11 +49,7 @@ class History:
 class Training:
     """All that training changes. `state_dict` can be saved after any update, and the run goes on from it exactly."""
 
-    def __init__(
-        self, model: Transformer, source: Ragged, target: Ragged, seed: int, stages: Ints | None = None
-    ) -> None:
-        """stages: (pairs,). The stages are trained on in their order, each for an equal share of the updates."""
-        self.stages = np.zeros(len(target), np.int64) if stages is None else stages
+    def __init__(self, model: Transformer, source: Ragged, target: Ragged, seed: int) -> None:
         self.model, self.recipe, self.source, self.target, self.seed = model, model.recipe, source, target, seed
         self.device = model.source_embedding.device
         self.stepping = Stepping.usual(self.device, self.recipe)
@@ -71,28 +65,27 @@ class Training:
         return self.history.update >= self.recipe.updates or self.history.stale >= self.recipe.patience
 
     def run(self, validation: Validation | None = None) -> Iterator[History]:
-        """Train until the budget or the patience is spent, pausing after each update."""
+        """Train until the budget or the patience is spent, pausing after each update.
+
+        With no validation, the last weights count as the best.
+        """
         history, tokens = self.history, self.recipe.batch_tokens
-        batches = self.stepping.batches(self.source, self.target, self._order(history.update), tokens, self.device)
+        order = training_batches(self.target.lengths, tokens, self.seed, history.update, self.recipe.batches == "mixed")
+        batches = self.stepping.batches(self.source, self.target, order, tokens, self.device)
         gradients = self.stepping.gradients(self.model)
         while not self.finished:
             start = time.perf_counter()
             batch, count = next(batches)
             self._step(gradients(batch), count)
-            due = history.update % self.recipe.validate_every == 0 or history.update == self.recipe.updates
-            if validation and due:
+            last = history.update == self.recipe.updates
+            if validation and (last or history.update % self.recipe.validate_every == 0):
                 self._validate(validation)
+            elif last:
+                self._check_sound()
+                for measure in history.best:
+                    self._keep_if_best(measure, 0)
             history.seconds += time.perf_counter() - start
             yield history
-
-    def _order(self, done: int) -> Iterator[Ints]:
-        """The pairs of each batch after the first `done`. The last stage has no end."""
-        stages, tokens, mixed = np.unique(self.stages), self.recipe.batch_tokens, self.recipe.batches == "mixed"
-        share = math.ceil(self.recipe.updates / len(stages))
-        for place, stage in enumerate(stages):
-            own, skipped = np.flatnonzero(self.stages == stage), max(0, done - place * share)
-            batches = training_batches(self.target.lengths[own], tokens, self.seed, skipped, mixed)
-            yield from map(own.take, batches if stage == stages[-1] else islice(batches, max(0, share - skipped)))
 
     def _step(self, gradients: Sequence[Tensor], tokens: int) -> None:
         """Nothing here waits for the device."""
@@ -110,14 +103,17 @@ class Training:
         """A model that overfits gets a worse bpc while its translations still improve, so each has its own best."""
         history, model, select_by = self.history, self.average.eval(), self.recipe.select_by
         bpc, shown = validation.bpc(model)
-        if not math.isfinite(bpc) or 2 * float(self.skipped) > history.update:
-            raise CaseError(f"training diverged by update {history.update:,}; lower the learning rate.")
+        self._check_sound(bpc)
         history.curve.append((history.update, shown))
         gained = self._keep_if_best("bpc", -bpc)
         if select_by == "piece-chrf" or (select_by == "chrf" and not gained):
             gained = self._keep_if_best("chrf", validation.chrf(model))
         history.stale = 0 if gained else history.stale + 1
         self.model.train()
+
+    def _check_sound(self, bpc: float = 0) -> None:
+        if not math.isfinite(bpc) or 2 * float(self.skipped) > self.history.update:
+            raise CaseError(f"training diverged by update {self.history.update:,}; lower the learning rate.")
 
     def _keep_if_best(self, measure: str, merit: float) -> bool:
         if merit <= self.history.best[measure].merit:

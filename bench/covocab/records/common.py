@@ -11,7 +11,7 @@ from pydantic import Field, StringConstraints
 from covocab.base.schema import Model, Name
 from covocab.base.storage import digest
 
-FORMAT = 2
+FORMAT = 3
 PROTOCOL = 1
 """Rises when a change of code moves scores, and no setting says so. It is part of every case's id."""
 
@@ -55,7 +55,7 @@ class Machine(Model):
 class Record(Model):
     """One finished case. A kind adds its fields, and answers the questions that the runner and the checks ask."""
 
-    format: Literal[2]
+    format: Literal[3]
     kind: str
     id: Hash
     suite: Label

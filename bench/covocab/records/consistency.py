@@ -33,7 +33,8 @@ def disagreements(records: Iterable[tuple[str, Record]]) -> Iterator[str]:
 def scoring_faults(record: "TranslationRecord") -> Iterator[str]:
     pairs = record.corpora["test"].pairs if "test" in record.corpora else 0
     known = [name for name, metric in METRICS.items() if metric.translates or not record.trainer]
-    validated = record.validation.keys() == (set() if record.trainer else record.scores.keys())
+    unvalidated = record.trainer or ("valid" in record.corpora and not record.corpora["valid"].pairs)
+    validated = record.validation.keys() == (set() if unvalidated else record.scores.keys())
     if not validated or not _ALWAYS & set(known) <= record.scores.keys() == record.blocks.keys() <= set(known):
         yield f"its scores and counts are not those of the metrics {', '.join(known)}"
     elif pairs < 2 or any(len(rows) != min(BLOCKS, pairs) for rows in record.blocks.values()):
@@ -64,7 +65,8 @@ def added_faults(record: "TranslationRecord") -> Iterator[str]:
 
 
 def training_faults(record: "TranslationRecord") -> Iterator[str]:
-    run, budget = record.training, record.definition.setting.recipe.updates
+    run, setting = record.training, record.definition.setting
+    budget = setting.recipe.updates + (setting.child.recipe.updates if setting.child else 0)
     if any(bool(record.trainer) == bool(fact) for fact in (run, record.machine.precision)):
         yield "it must have `training` and a precision if covocab trained it, and neither if another trainer did"
     if run is None:

@@ -31,7 +31,7 @@ class References:
     """Untouched reference translations, ready to score any number of systems as sacreBLEU would."""
 
     def __init__(self, lines: Sequence[str], language: str) -> None:
-        self.lines = lines
+        self.lines, self.language = lines, language
         self._bleu, chrf = bleu_metric(language), CHRF()
         self._bleu.num_refs = chrf.num_refs = 1
         self.signatures = {"bleu": str(self._bleu.get_signature()), "chrf": str(chrf.get_signature())}

@@ -1,6 +1,6 @@
 """The record of a translation case."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
@@ -12,9 +12,18 @@ from covocab.records.metrics import METRICS, Added, Blocks, Scores
 from covocab.records.overlap import Overlap
 
 Normalization = Literal["nfkc", "none"]
-MAX_ADDED = 100
+MAX_ADDED, MAX_SWEPT = 100, 4
 MAIN = "main"
 """The variant that changes nothing."""
+
+
+Swept = bool | int | float | Label
+
+
+def variant_name(variant: str, sweep: Mapping[str, Swept]) -> str:
+    """Each point of a sweep is a variant of its own, such as `train.lines=100` or `half, train.lines=100`."""
+    values = [f"{key}={str(value).lower() if isinstance(value, bool) else value}" for key, value in sweep.items()]
+    return ", ".join(values if values and variant == MAIN else [variant, *values])
 
 
 def suite_elsewhere(suite: str, trainer: str) -> str:
@@ -66,10 +75,18 @@ class Data(Model):
     stage: Natural = 0
 
 
+class RecordedChild(Model):
+    """The second stage of training. source_share: of its pairs, those that are the source's."""
+
+    recipe: RecordedRecipe
+    source_share: Amount
+
+
 class Setting(Model):
     """All that compared cases must have in common. target_size: None where it is the `vocabulary_size`.
 
     trainer: the program that trained the model, where that was not covocab. `recipe` is then only what was proposed.
+    child: where there is one, `recipe` trained its parent on the auxiliaries alone.
     """
 
     protocol: Natural
@@ -88,6 +105,8 @@ class Setting(Model):
     target_size: Natural | None = None
     target_normalization: Normalization = "nfkc"
     trainer: Name | None = None
+    temperature: Amount = 1.0
+    child: RecordedChild | None = None
 
 
 class AuxiliaryData(Model):
@@ -178,7 +197,8 @@ class TrainingFacts(Model):
     """curve: pairs of an update and the validation bpc after it. skipped: updates with non-finite gradients.
 
     best_update: the checkpoint whose bpc is given. translating_update: the one that translated; None if the record
-    is from before the two were chosen apart.
+    is from before the two were chosen apart. A child's updates and tokens count on from its parent's; its seconds
+    are its own.
     """
 
     parameters: Natural
@@ -196,10 +216,12 @@ class TranslationRecord(Record):
     """One trained and scored translation model. corpora: `auxiliary` is the sum over the auxiliaries.
 
     Of another trainer's model only the translations are known, so it has no bpc, `validation` or `training`.
+    sweep: the values that the suite's sweep gave the case. `variant` spells them out too.
     """
 
     kind: Literal["translation"]
     variant: Label
+    sweep: Annotated[dict[Label, Swept], Field(max_length=MAX_SWEPT)] = Field(default_factory=dict)
     tokenizer: TokenizerFacts
     related: bool | None
     definition: Definition
@@ -216,6 +238,15 @@ class TranslationRecord(Record):
     @property
     def trainer(self) -> str | None:
         return self.definition.setting.trainer
+
+    @property
+    def source(self) -> str:
+        return self.definition.setting.source
+
+    @property
+    def unswept(self) -> str:
+        """The name of its variant in the suite, without the sweep's values."""
+        return self.variant.removesuffix(variant_name(MAIN, self.sweep) if self.sweep else "").rstrip(", ") or MAIN
 
     @property
     def auxiliary(self) -> str | None:
@@ -261,6 +292,8 @@ class TranslationRecord(Record):
         yield from super().faults()
         if self.trainer and not self.suite.endswith(suffix := suite_elsewhere("", self.trainer)):
             yield f"{self.trainer} trained it, so its suite's name must end in {suffix}"
+        if self.variant != variant_name(self.unswept, self.sweep):
+            yield "its variant's name does not end in the values of its sweep"
         yield from consistency.scoring_faults(self)
         yield from consistency.added_faults(self)
         yield from consistency.training_faults(self)

@@ -1,26 +1,33 @@
-"""Expand a suite into its cases: one configuration and one seed each."""
+"""A case: one configuration and one seed."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, product
 from pathlib import Path
 from typing import ClassVar, get_args
 
-from covocab.base.errors import InputError
-from covocab.base.suites import MAX_CASES
 from covocab.corpora.selection import Selection
 from covocab.corpora.spec import Corpus
-from covocab.model.recipe import Recipe
+from covocab.model.recipe import Recipe, with_preset
 from covocab.records.common import PROTOCOL
-from covocab.records.translation import MAIN, AuxiliaryData, CorpusFacts, Data, Definition, RecordedRecipe, Setting
+from covocab.records.translation import (
+    MAIN,
+    AuxiliaryData,
+    CorpusFacts,
+    Data,
+    Definition,
+    RecordedChild,
+    RecordedRecipe,
+    Setting,
+    Swept,
+)
+from covocab.translation import budget
 from covocab.translation.cutting import Cutting
-from covocab.translation.suite import Suite, Variant, load_suite
+from covocab.translation.suite import Suite, Variant
 from covocab.translation.texts import Part, Role, SuiteTexts
-from covocab.vocabulary.sharing import FoundRegime, find_regime
-from covocab.vocabulary.submissions import TOKENIZER_SUFFIXES, Submission, find_tokenizer, submitted
+from covocab.vocabulary.sharing import FoundRegime
+from covocab.vocabulary.submissions import Submission
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,8 @@ class Case:
     parts: tuple[Part, ...]
     regime: FoundRegime
     seed: int
+    sweep: Mapping[str, Swept]
+    one_source: bool
 
     @property
     def suite(self) -> Suite:
@@ -53,15 +62,34 @@ class Case:
 
     @cached_property
     def name(self) -> str:
-        """Such as `sv-joint-seed1`, with the variant and the tokenizer in front unless they are the usual ones."""
+        """Such as `sv-joint-seed1`, after the variant, the tokenizer and the source where those need saying."""
         tokenizer = self.tokenizer.facts.name
         words = [self.variant_name != MAIN and self.variant_name, tokenizer != "bpe" and tokenizer]
-        words += ["+".join(self.auxiliaries), self.regime.regime.label, f"seed{self.seed}"]
+        words += [
+            not self.one_source and self.suite.source,
+            "+".join(self.auxiliaries),
+            self.regime.regime.label,
+            f"seed{self.seed}",
+        ]
         return "-".join(re.sub(r"[^\w.+-]+", "_", word).strip("_.") for word in words if word)
 
     @cached_property
     def recipe(self) -> Recipe:
-        return self.suite.recipe(self.variant)
+        """Its parent's, where it has one."""
+        named = self.suite.named(self.variant)
+        if not self.budget_is_open:
+            return Recipe.model_validate(with_preset(named))
+        return budget.for_text(named, round(self.variant.share * self.texts.most_target_bytes))
+
+    @property
+    def budget_is_open(self) -> bool:
+        return budget.is_open(self.suite.named(self.variant))
+
+    @property
+    def child_recipe(self) -> Recipe | None:
+        """A baseline has no parent, and a zero-shot model is the parent itself."""
+        child = self.suite.child
+        return child.recipe(self.recipe) if child and self.auxiliaries and not self.suite.zero_shot else None
 
     def selected(self, role: Role, language: str | None = None) -> Selection:
         """The pairs of one part. By default it is the source's."""
@@ -76,6 +104,11 @@ class Case:
 
     def _learnt(self, language: str) -> list[str]:
         return [text.fingerprint for text in self.texts.tokenizer_text(language)]
+
+    def _recorded_child(self) -> RecordedChild | None:
+        if not (child := self.suite.child):
+            return None
+        return RecordedChild(recipe=RecordedRecipe(**dict(child.recipe(self.recipe))), source_share=child.source_share)
 
     @cached_property
     def setting(self) -> Setting:
@@ -96,6 +129,8 @@ class Case:
             test=self.selected("test").fingerprint,
             source_text=self._learnt(suite.source),
             target_text=self._learnt(suite.target),
+            temperature=suite.temperature,
+            child=self._recorded_child(),
         )
 
     @cached_property
@@ -129,7 +164,8 @@ class Case:
         if self.auxiliaries:
             corpora["auxiliary"] = _facts([self.selected("train", code) for code in self.auxiliaries])
         related = {self.suite.auxiliary[code].related for code in self.auxiliaries}
-        names = {"suite": self.suite_name, "variant": self.variant_name, "tokenizer": self.tokenizer.facts}
+        names: dict[str, object] = {"suite": self.suite_name, "variant": self.variant_name, "sweep": dict(self.sweep)}
+        names["tokenizer"] = self.tokenizer.facts
         return names | {"related": related.pop() if len(related) == 1 else None, "corpora": corpora}
 
 
@@ -148,41 +184,3 @@ def _quotable(corpus: Corpus) -> bool:
     if corpus.show_text is not None:
         return corpus.show_text
     return bool(corpus.corpus or corpus.opus or corpus.invented or (corpus.parts and all(map(_quotable, corpus.parts))))
-
-
-def load_cases(path: Path, tokenizers: Sequence[str] = ()) -> list[Case]:
-    """The cases of the suite at `path`, seed by seed. `tokenizers` replace the suite's own."""
-    suite = load_suite(path)
-    chosen = [find_tokenizer(name) for name in dict.fromkeys(tokenizers)]
-    try:
-        names = [found for name in suite.tokenizers for found in _expanded(name)]
-        chosen = chosen or [find_tokenizer(name, path.parent) for name in dict.fromkeys(names)]
-        cases = list(islice(_cases(path, suite, chosen), MAX_CASES + 1))
-        if len(cases) > MAX_CASES:
-            raise InputError(f"more than the limit of {MAX_CASES:,} cases.")
-        name, copies = Counter(case.name for case in cases).most_common(1)[0]
-        if copies > 1:
-            raise InputError(f"two cases are both named {name}; a regime or a tokenizer is listed twice.")
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    return sorted(cases, key=lambda case: case.seed)
-
-
-def _expanded(name: str) -> list[str]:
-    return sorted(submitted("tokenizers", TOKENIZER_SUFFIXES)) if name == "*" else [name]
-
-
-def _cases(path: Path, suite: Suite, tokenizers: Sequence[Submission]) -> Iterator[Case]:
-    texts = SuiteTexts(suite)
-    for name, variant in ({MAIN: Variant()} | suite.variants).items():
-        for entry in variant.regimes or suite.regimes:
-            regime = find_regime(entry, path.parent)
-            helpers = [[]] if entry.name == "baseline" else [[code] for code in suite.auxiliary]
-            if not helpers:
-                raise InputError(
-                    f'the regime {entry.name} needs an [auxiliary] language; or set regimes = ["baseline"].'
-                )
-            for tokenizer, auxiliaries, seed in product(
-                tokenizers, helpers, entry.seeds or variant.seeds or suite.seeds
-            ):
-                yield Case(path.stem, texts, name, variant, tokenizer, tuple(texts.parts(auxiliaries)), regime, seed)

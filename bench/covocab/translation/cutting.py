@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from covocab.base.errors import CaseError, InputError
-from covocab.base.ragged import Ints
+from covocab.base.ragged import Ints, repeated
 from covocab.base.storage import digest
 from covocab.corpora.selection import Text
 from covocab.translation.texts import Part, Role
@@ -34,7 +34,8 @@ class Cutting:
         self.languages = [self.setting.source, *case.auxiliaries]
         self.parts = {self._name(part): part for part in case.parts}
         self.sets = {name: case.texts.selected(part) for name, part in self.parts.items()}
-        self.learn = {language: case.texts.tokenizer_text(language) for language in self.languages}
+        learn = {language: case.texts.tokenizer_text(language) for language in self.languages}
+        self.learn = {language: text for language, text in learn.items() if text}
         self._suite_sizes = case.suite.vocabulary_size, self.setting.character_coverage  # no variant changes these
         self._target_text = {self.setting.target: case.texts.tokenizer_text(self.setting.target)}
 
@@ -49,7 +50,12 @@ class Cutting:
         ]
 
     def _texts(self, language: str | None = None) -> Texts:
-        return {name: (self.parts[name].language, self.sets[name].source) for name in self.named(language=language)}
+        names = self.named(language=language)
+        return {name: (self._cut_as(self.parts[name].language), self.sets[name].source) for name in names}
+
+    def _cut_as(self, language: str) -> str:
+        """A source with no text at all is cut as if it were its first auxiliary."""
+        return language if language in self.learn else self.languages[1]
 
     def cut(self, tokenizer: Submission, texts: Texts | None = None, attempt: str = "") -> dict[str, Segmented]:
         """By default, every part's source side."""
@@ -61,7 +67,7 @@ class Cutting:
         with TemporaryDirectory() as folder:
             text = Text(Path(folder, "text"), digest(lines), "the input")
             text.path.write_bytes("".join(f"{line.strip()}\n" for line in lines).encode())
-            return self.cut(self.case.tokenizer, {"text": (self.setting.source, text)})["text"]
+            return self.cut(self.case.tokenizer, {"text": (self._cut_as(self.setting.source), text)})["text"]
 
     @cached_property
     def sources(self) -> dict[str, Segmented]:
@@ -135,7 +141,7 @@ class Cutting:
         for name in self.named("train"):
             longest = np.maximum(sources[name].sentences.lengths, self.targets[name].sentences.lengths)
             kept[name] = np.flatnonzero(longest < self.setting.recipe.max_length)
-            if not len(kept[name]):
+            if self.sets[name].pairs and not len(kept[name]):
                 raise InputError(f"{self.sets[name].corpus.name}: every pair is longer than `max_length` pieces.")
         return kept
 
@@ -145,11 +151,17 @@ class Cutting:
         return np.sort(np.random.RandomState(0).permutation(kept)[: max(1, round(self.setting.share * len(kept)))])
 
     def lines_used(self, name: str) -> Ints:
-        """The pairs of a part as its role reads them: training text repeats by its weight."""
+        """The pairs of a part as its role reads them. Training text repeats by its weight, and then by the temperature.
+
+        At temperature T, a language's share of its stage's epoch is in proportion to its size to the power 1/T.
+        """
         part = self.parts[name]
         if part.role != "train":
             return np.arange(self.sets[name].pairs)
-        return np.tile(self.trained_on(name), part.corpus.weight)
+        together = [other for other in self.named("train") if self.parts[other].stage == part.stage]
+        weighted = {other: np.tile(self.trained_on(other), self.parts[other].corpus.weight) for other in together}
+        own, most = weighted[name], max(map(len, weighted.values()))
+        return repeated(own, round(most * (len(own) / most) ** (1 / self.setting.temperature))) if len(own) else own
 
     def over_budget(self) -> list[str]:
         """The ways in which the tokenizer takes more than the suite allows."""

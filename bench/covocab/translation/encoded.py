@@ -22,7 +22,7 @@ from covocab.translation.predictors import translation_predictors
 from covocab.translation.texts import Role
 from covocab.vocabulary.overlap import describe_overlap
 from covocab.vocabulary.rows import END, UNKNOWN, Rows, assign_rows, by_frequency, to_rows
-from covocab.vocabulary.segmentation import Segmented, content_hash
+from covocab.vocabulary.segmentation import Segmented
 from covocab.vocabulary.target import TargetVocabulary
 
 
@@ -62,7 +62,7 @@ class Encoded:
 
 
 def encode(case: Case) -> Encoded:
-    key = case.definition.model_dump(exclude={"seed": True, "setting": {"recipe"}}), case.recipe.max_length
+    key = case.definition.model_dump(exclude={"seed": True, "setting": {"recipe", "child"}}), case.recipe.max_length
     return Encoded(cached("encoded", key, lambda folder: _build(Cutting(case), folder)))
 
 
@@ -87,7 +87,7 @@ def _build(cutting: Cutting, folder: Path) -> None:
         for side, texts in sides.items():
             joined = Ragged.join(text.take(chosen[name]) for name, text in zip(names, texts, strict=True))
             joined.save(folder / f"{role}.{side}")
-            hashes.append(content_hash(joined))
+            hashes.append(joined.fingerprint)
     content = {
         "rows": vars(rows),
         "target": [list(target.rows), target.unwanted],
@@ -107,7 +107,8 @@ def _describe(cutting: Cutting, sources: Mapping[str, Segmented], rows: Rows, en
         used = {rows.of[cutting.parts[name].language][piece] for name in others for piece in sources[name].counts}
         n_auxiliary = len(used) + len(SPECIALS)
         shared = {piece for piece in ranking if source_rows[piece] in used}
-        overlap = describe_overlap(ranking, shared, n_source + n_auxiliary - len(rows.names), len(rows.names))
+        if ranking:  # a zero-shot source has no vocabulary
+            overlap = describe_overlap(ranking, shared, n_source + n_auxiliary - len(rows.names), len(rows.names))
     test = to_rows(sources["test"], source_rows).ids
     words = sum(len(line.split()) for line in cutting.sets["test"].source)
     return VocabularyFacts(

@@ -67,6 +67,14 @@ class HeldOut:
     vocabulary: TargetVocabulary
     own: int
 
+    def others(self) -> "HeldOut | None":
+        """The pairs that are not the source's, if there are any."""
+        rest = np.arange(self.own, len(self.target))
+        if not len(rest):
+            return None
+        references = References(self.references.lines[self.own :], self.references.language)
+        return HeldOut(self.source.take(rest), self.target.take(rest), references, self.vocabulary, len(rest))
+
     def translations(self, model: Transformer, beam: int | None = None) -> list[str]:
         return [self.vocabulary.text(rows) for rows in self._search(model, beam or model.recipe.beam)]
 

@@ -21,7 +21,6 @@ from covocab.translation.encoded import Encoded, encode
 from covocab.translation.exported import ExportedCase, source_words, target_words
 from covocab.translation.texts import Role
 from covocab.translation.trainers import marian_settings, transformers_settings
-from covocab.vocabulary.segmentation import content_hash
 
 MARK = ".covocab-export"
 _CHUNK = 10_000
@@ -45,6 +44,8 @@ def export_cases(cases: Sequence[Case], out: Path) -> list[Path]:
     """One folder a case. Files with equal content, as the seeds' are, are hard links where the disk allows."""
     from tqdm import tqdm
 
+    if any(case.suite.child for case in cases):
+        raise InputError(f"{cases[0].suite_name} has a [child], and only cases with one stage can be exported.")
     folders = [ExportedCase(out, case) for case in cases]
     for folder in folders:
         if folder.path.exists() and any(folder.path.glob("[!.]*")):
@@ -95,7 +96,7 @@ def _data_files(case: Case, data: Encoded) -> tuple[dict[str, Content], dict[str
     used = {name: cutting.lines_used(name) for name in cutting.parts}
     for role in get_args(Role):
         sides = dict(zip(words, data.pairs(role), strict=True))
-        hashes = {side: content_hash(sentences) for side, sentences in sides.items()}
+        hashes = {side: sentences.fingerprint for side, sentences in sides.items()}
         files[f"{role}.jsonl"] = digest(hashes), partial(_ids, *sides.values())
         for side, sentences in sides.items():
             files[f"{role}.{side}.pieces"] = (
@@ -106,8 +107,7 @@ def _data_files(case: Case, data: Encoded) -> tuple[dict[str, Content], dict[str
             key = digest([(text.fingerprint, lines.tolist()) for text, lines in texts])
             files[f"{role}.{side}.txt"] = key, partial(_text, texts)
     parts = [
-        {"role": part.role, "language": part.language, "lines": len(used[name]), "stage": part.stage}
-        for name, part in cutting.parts.items()
+        {"role": part.role, "language": part.language, "lines": len(used[name])} for name, part in cutting.parts.items()
     ]
     return files, {"parts": parts, "never_produced": data.target.banned}
 

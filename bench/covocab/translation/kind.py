@@ -1,5 +1,6 @@
 """Translation as the runner sees it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
@@ -10,15 +11,22 @@ from covocab.corpora.massive import fetch_locale
 from covocab.corpora.needs import Needs
 from covocab.records.common import Record
 from covocab.records.folder import CaseFolder
-from covocab.translation.cases import Case, load_cases
+from covocab.translation.cases import Case
 from covocab.translation.direction import check_text
+from covocab.translation.loading import load_cases
+from covocab.translation.texts import SuiteTexts
 from covocab.vocabulary.ready import ready_file
 
 __all__ = ["load_cases", "needs", "prepare", "renew", "train_and_score"]
 
 
 def needs(cases: Sequence[Case]) -> Needs:
-    corpora = cases[0].suite.corpora({code for case in cases for code in case.auxiliaries})
+    wanted: dict[SuiteTexts, set[str]] = defaultdict(set)
+    for case in cases:
+        every = case.budget_is_open or case.suite.zero_shot  # then the other auxiliaries' text decides something
+        for texts in filter(None, [case.texts, case.texts.fullest]):
+            wanted[texts].update(case.suite.auxiliary if every else case.auxiliaries)
+    corpora = [corpus for texts, codes in wanted.items() for corpus in texts.suite.corpora(codes)]
     parts = [part for corpus in corpora for part in corpus.walk()]
     tokenizers = {case.tokenizer for case in cases}
     locales = {locale for part in parts for locale in part.locales or ()}
@@ -39,13 +47,13 @@ def prepare(cases: Sequence[Case]) -> dict[str, str]:
     from covocab.records.references import bleu_metric
     from covocab.translation.encoded import encode
 
-    for code, one in {code: case for case in cases for code in case.auxiliaries}.items():
+    for (_, code), one in {(case.texts, code): case for case in cases for code in case.auxiliaries}.items():
         check_text(code, one.selected("train"), one.selected("train", code), one.suite.source, one.suite.target)
     faults: dict[tuple[object, ...], str] = {}
     failed = {}
     for case in tqdm(cases, "Preparing", unit="case", leave=False, disable=None, delay=1):
         bleu_metric(case.suite.target)
-        cut = case.tokenizer.path, *case.auxiliaries, case.variant_name
+        cut = case.tokenizer.path, case.suite.source, *case.auxiliaries, case.variant_name
         shared = *cut, case.regime.regime.label
         if cut not in faults and shared not in faults:
             try:

@@ -4,13 +4,16 @@ import json
 import math
 import time
 
+import numpy as np
 import safetensors.torch
 
 from covocab.base.errors import CaseError
 from covocab.base.interruption import Stop
+from covocab.base.ragged import Ragged, repeated
 from covocab.base.storage import write_atomically
 from covocab.model.checkpoints import train
 from covocab.model.device import choose_device, claim, describe
+from covocab.model.parents import Parent
 from covocab.model.training import Training
 from covocab.model.transformer import Transformer
 from covocab.records.folder import CaseFolder
@@ -28,18 +31,23 @@ def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop
     claim(device := choose_device(device_name))
     data = encode(case)
     valid, test = held_out(case, data, "valid"), held_out(case, data, "test")
-    model = Transformer(case.recipe, len(data.rows.names), len(data.target.names))
+    model = Transformer(case.child_recipe or case.recipe, len(data.rows.names), len(data.target.names))
     model.initialise(case.seed, data.rows.names, data.target.names)
-    training = Training(model.to(device), *data.pairs("train"), case.seed, data.stages)
-    train(training, valid, folder, data.vocabulary.encoded, stop)
+    pairs, before = data.pairs("train"), (0, 0)
+    if case.child_recipe:
+        pairs, before = _inherit(case, data, model.to(device), folder, stop)
+    training = Training(model.to(device), *pairs, case.seed)
+    judge = valid.others() if case.suite.zero_shot else valid
+    train(training, judge, folder, data.vocabulary.encoded, stop)
 
     start = time.perf_counter()
-    translations = {measure: valid.translations(training.best[measure]) for measure in training.translators}
-    chosen = max(translations, key=lambda measure: corpus_chrf(valid.references, translations[measure]))
+    chosen, translations = _translator(training, judge)
     likeliest, translator = training.best["bpc"], training.best[chosen]
-    validation = valid.evaluate(likeliest, translations[chosen])
+    validation = None
+    if valid.own:
+        validation = valid.evaluate(likeliest, translations if judge is valid else valid.translations(translator))
     guessing = math.log2(len(data.target.names)) * valid.target.offsets[valid.own]
-    if sum(bits for bits, _ in validation.blocks["bpc"]) > 2 * guessing:
+    if validation and judge is valid and sum(bits for bits, _ in validation.blocks["bpc"]) > 2 * guessing:
         raise CaseError("training diverged: the best model is far worse than guessing. Lower the learning rate.")
     evaluation = test.evaluate(likeliest, test.translations(translator))
     write_atomically(folder.weights, safetensors.torch.save(translator.state_dict()))
@@ -49,13 +57,36 @@ def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop
         record_fields(case, data)
         | {
             "scores": evaluation.scores,
-            "validation": validation.scores,
+            "validation": validation.scores if validation else {},
             "signatures": test.references.signatures,
             "blocks": evaluation.blocks,
-            "training": _training_facts(training, chosen, time.perf_counter() - start),
+            "training": _training_facts(training, chosen, time.perf_counter() - start, *before),
             "machine": describe(device, case.recipe.precision),
         }
     ).public()
+
+
+def _inherit(
+    case: Case, data: Encoded, child: Transformer, folder: CaseFolder, stop: Stop
+) -> tuple[tuple[Ragged, Ragged], tuple[int, int]]:
+    """Give `child` its parent's weights. Returns its own pairs, and the updates and tokens that came before them."""
+    assert case.suite.child
+    source, target = data.pairs("train")
+    earlier, own = (np.flatnonzero(data.stages == stage) for stage in (0, 1))
+    parent = Parent(case.recipe, source.take(earlier), target.take(earlier), data.target.names, case.seed)
+    tokens = parent.bequeath(child, folder, stop)
+    if (share := case.suite.child.source_share) < 1:
+        total = max(len(own) / share, len(earlier) / (1 - share))
+        own = np.concatenate([repeated(own, round(total * share)), repeated(earlier, round(total * (1 - share)))])
+    return (source.take(own), target.take(own)), (case.recipe.updates, tokens)
+
+
+def _translator(training: Training, judge: HeldOut | None) -> tuple[str, list[str]]:
+    """The key of the kept checkpoint that translates the judge's text best, and its translations."""
+    if judge is None:
+        return "bpc", []
+    found = {measure: judge.translations(training.best[measure]) for measure in training.translators}
+    return max(found.items(), key=lambda item: corpus_chrf(judge.references, item[1]))
 
 
 def held_out(case: Case, data: Encoded, role: Role) -> HeldOut:
@@ -63,17 +94,20 @@ def held_out(case: Case, data: Encoded, role: Role) -> HeldOut:
     return HeldOut(*data.pairs(role), References(lines, case.suite.target), data.target, case.selected(role).pairs)
 
 
-def _training_facts(training: Training, translator: str, score_seconds: float) -> TrainingFacts:
+def _training_facts(
+    training: Training, translator: str, score_seconds: float, updates: int, tokens: int
+) -> TrainingFacts:
+    """updates, tokens: its parent's."""
     history = training.history
-    thinned = history.curve[:: -math.ceil(len(history.curve) / 60)][::-1]
+    thinned = history.curve[:: -max(1, math.ceil(len(history.curve) / 60))][::-1]
     return TrainingFacts(
         parameters=sum(parameter.numel() for parameter in training.model.parameters()),
-        updates=history.update,
-        best_update=history.best["bpc"].update,
-        translating_update=history.best[translator].update,
+        updates=updates + history.update,
+        best_update=updates + history.best["bpc"].update,
+        translating_update=updates + history.best[translator].update,
         skipped=int(training.skipped),
-        target_tokens=history.target_tokens,
-        curve=[(update, round(bpc, 4)) for update, bpc in thinned],
+        target_tokens=tokens + history.target_tokens,
+        curve=[(updates + update, round(bpc, 4)) for update, bpc in thinned],
         train_seconds=round(history.seconds, 2),
         score_seconds=round(score_seconds, 2),
     )

@@ -1,20 +1,20 @@
 """A suite file: what to run."""
 
 from collections.abc import Set
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
 from covocab.base.errors import unknown
 from covocab.base.languages import canonical
-from covocab.base.schema import Count, Name, Typed, explain, load_toml
+from covocab.base.schema import Count, Name, Typed, explain
 from covocab.base.suites import Seeds, distinct
-from covocab.corpora.spec import Corpus, with_languages
+from covocab.corpora.spec import NO_TEXT, Corpus, with_languages
 from covocab.model.recipe import Recipe, with_preset
 from covocab.records.common import Precision
 from covocab.records.overlap import MAX_VOCABULARY
 from covocab.records.translation import MAIN, Normalization
+from covocab.translation import budget
 from covocab.translation.direction import check_labels
 from covocab.vocabulary.sharing import RegimeEntry
 
@@ -22,6 +22,11 @@ ModelKeys = Annotated[
     dict[str, Any], BeforeValidator(lambda value: {"preset": value} if isinstance(value, str) else value)
 ]
 """The keys of a recipe that a suite or a variant names, and no others."""
+Codes = Annotated[
+    tuple[Name, ...],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+    AfterValidator(distinct),
+]
 Regimes = Annotated[tuple[RegimeEntry, ...], AfterValidator(distinct)]
 
 
@@ -41,6 +46,29 @@ class Variant(Typed):
     vocabulary_size: Annotated[int, Field(ge=1, le=MAX_VOCABULARY)] | None = None
     regimes: Regimes | None = None
     seeds: Seeds | None = None
+
+    def under(self, swept: "Variant") -> "Variant":
+        """With a sweep's values over its own."""
+        values = {key: getattr(swept, key) for key in swept.model_fields_set}
+        return self.model_copy(update=values | {"model": self.model | swept.model})
+
+
+class Child(Typed):
+    """The second stage of training, which goes on from a parent that the auxiliaries alone have trained."""
+
+    model: ModelKeys = Field(default_factory=dict)
+    updates: Count | None = None
+    source_share: Annotated[float, Field(gt=0, le=1)] = 0.15
+
+    def recipe(self, parent: Recipe) -> Recipe:
+        return budget.for_child(parent, self.model | ({"updates": self.updates} if self.updates else {}))
+
+
+class Sample(Typed):
+    """Some pairs of a source and an auxiliary that get other seeds than the rest."""
+
+    seeds: Seeds
+    pairs: dict[Name, Codes]
 
 
 class TextEntry(Typed):
@@ -78,12 +106,17 @@ class Suite(Typed):
     tokenizers: Annotated[tuple[str, ...], AfterValidator(distinct)] = ("bpe",)
     seeds: Seeds = (1, 2, 3)
     regimes: Regimes = Field(default=("baseline", "joint", "disjoint"), validate_default=True)
-    train: Corpus
-    valid: Corpus
+    train: Corpus = NO_TEXT
+    valid: Corpus = NO_TEXT
     test: Corpus
     auxiliary: dict[Name, Auxiliary] = Field(default_factory=dict)
     tokenizer_text: dict[Name, TextEntries] = Field(default_factory=dict)
+    mixes: Annotated[tuple[Codes, ...], AfterValidator(distinct)] | None = None
+    temperature: Annotated[float, Field(ge=1, le=100)] = 1.0
+    child: Child | None = None
+    sample: Sample | None = None
     variants: dict[Name, Variant] = Field(default_factory=dict)
+    sweep: None = None  # spelt out before validation; here only so that a misspelling finds it
 
     @classmethod
     def expand(cls, value: Any) -> Any:
@@ -110,17 +143,10 @@ class Suite(Typed):
         if MAIN in self.variants:
             raise ValueError(f"variants: {MAIN!r} names the suite's own settings")
         for name, variant in ({MAIN: Variant()} | self.variants).items():
-            try:
-                self.recipe(variant)
-            except ValueError as error:
-                cause = explain(error) if isinstance(error, ValidationError) else error
-                raise ValueError(f"{f'variants.{name}.' * (name != MAIN)}model: {cause}") from None
-        for corpus in filter(None, [self.valid, self.test, *(entry.valid for entry in self.auxiliary.values())]):
-            if any(part.weight != 1 for part in corpus.walk()):
-                raise ValueError("`weight` repeats training text; validation and test sets take none")
-        for code, auxiliary in self.auxiliary.items():
-            for corpus in filter(None, [auxiliary, auxiliary.valid]):
-                check_labels(code, corpus, self.source, self.target)
+            self.check_variant(variant, f"variants.{name}." * (name != MAIN))
+        for code in (code for mix in self.mixes or () for code in mix if code not in self.auxiliary):
+            raise ValueError(f"mixes: {unknown('auxiliary', code, self.auxiliary)}")
+        self._check_corpora()
         for language, entries in self.tokenizer_text.items():
             if language not in languages:
                 raise ValueError(f"tokenizer_text: {unknown('language', language, languages)}")
@@ -130,12 +156,51 @@ class Suite(Typed):
                     raise ValueError(f"tokenizer_text.{language}: {unknown('corpus', entry.role, roles)}")
         return self
 
-    def recipe(self, variant: Variant) -> Recipe:
-        """The preset, with the suite's values over it, and the variant's over those."""
+    def _check_corpora(self) -> None:
+        held_out = [self.valid, self.test, *filter(None, (entry.valid for entry in self.auxiliary.values()))]
+        if any(part.weight != 1 for corpus in held_out for part in corpus.walk()):
+            raise ValueError("`weight` repeats training text; validation and test sets take none")
+        if any(part.text for corpus in (self.train, *held_out, *self.auxiliary.values()) for part in corpus.walk()):
+            raise ValueError("`text` has no translations, so it serves only in `tokenizer_text`")
+        if self.valid.is_empty and not self.zero_shot:
+            raise ValueError("valid: is required, unless the suite has no `train`")
+        for code, auxiliary in self.auxiliary.items():
+            for corpus in filter(None, [auxiliary, auxiliary.valid]):
+                if corpus.is_empty:
+                    raise ValueError(f"auxiliary.{code}: `lines` is 0. The regime baseline has no auxiliary text")
+                check_labels(code, corpus, self.source, self.target)
+
+    def check_variant(self, variant: Variant, where: str) -> None:
+        """where: the key to blame."""
+        key, named = f"{where}model", self.named(variant)
+        try:
+            recipe = Recipe.model_validate(with_preset(named))
+            if self.child:
+                key = "child.model"
+                self.child.recipe(recipe)
+        except ValueError as error:
+            raise ValueError(f"{key}: {explain(error) if isinstance(error, ValidationError) else error}") from None
+        unwatched = self.child or (self.zero_shot and not all(entry.valid for entry in self.auxiliary.values()))
+        if unwatched and "updates" not in named and not budget.is_open(named):
+            raise ValueError(
+                f"{where}updates: is required. This model trains until validation text says stop, and neither a parent "
+                "nor a zero-shot model sees the source's"
+            )
+
+    @property
+    def zero_shot(self) -> bool:
+        return self.train.is_empty
+
+    @property
+    def groups(self) -> list[tuple[str, ...]]:
+        """The auxiliaries of each model that has any."""
+        return list(self.mixes or ((code,) for code in self.auxiliary))
+
+    def named(self, variant: Variant) -> dict[str, Any]:
+        """The values of the model that the suite gives, with the variant's over them."""
         layers = [self.model, {"updates": self.updates, "precision": self.precision}]
         layers += [variant.model, {"updates": variant.updates}]
-        named = {key: value for layer in layers for key, value in layer.items() if value is not None}
-        return Recipe.model_validate(with_preset(named))
+        return {key: value for layer in layers for key, value in layer.items() if value is not None}
 
     def corpora(self, auxiliaries: Set[str]) -> list[Corpus]:
         """Every corpus that the cases of these auxiliaries read."""
@@ -144,7 +209,3 @@ class Suite(Typed):
         needed = [other for name, other in self.auxiliary.items() if name in {*languages, *(e.role for e in entries)}]
         extra = [*(entry.corpus for entry in entries), *(other.valid for other in self.auxiliary.values())]
         return [self.train, self.valid, self.test, *needed, *filter(None, extra)]
-
-
-def load_suite(path: Path) -> Suite:
-    return load_toml(Suite, path)

@@ -1,18 +1,19 @@
 """A case's text as a list of corpora in their roles, each cleared of the text that is held out from it."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from covocab.base.errors import InputError
 from covocab.corpora.selection import Selection, Text, select
-from covocab.corpora.spec import Corpus
+from covocab.corpora.spec import NO_TEXT, Corpus
 from covocab.translation.suite import Suite
 
 Role = Literal["train", "valid", "test"]
 
 
 class Part(NamedTuple):
-    """One corpus of a case, from `language` into the target. Training reads the parts of stage 0 first."""
+    """One corpus of a case, from `language` into the target. A child adds the parts of stage 1 to its parent's."""
 
     language: str
     role: Role
@@ -22,17 +23,22 @@ class Part(NamedTuple):
 
 class SuiteTexts:
     """Selects each corpus when it is first needed. Nothing here depends on the suite's other auxiliaries,
-    unless `tokenizer_text` names them."""
+    unless `tokenizer_text` names them or the source has no pairs.
 
-    def __init__(self, suite: Suite) -> None:
-        self.suite = suite
+    fullest: in a sweep over sizes, the texts at their largest. The tokenizers learn from those.
+    """
+
+    def __init__(self, suite: Suite, fullest: "SuiteTexts | None" = None) -> None:
+        self.suite, self.fullest = suite, fullest
         self._selections: dict[tuple[str, Role, int], Selection] = {}
         self._learnt: dict[str, list[Text]] = {}
 
     def parts(self, auxiliaries: Sequence[str] = ()) -> Iterator[Part]:
         """The source's, and then each auxiliary's."""
         suite = self.suite
-        yield from (Part(suite.source, role, getattr(suite, role)) for role in ("train", "valid", "test"))
+        yield Part(suite.source, "train", NO_TEXT if suite.zero_shot else suite.train, stage=int(bool(suite.child)))
+        yield Part(suite.source, "valid", suite.valid)
+        yield Part(suite.source, "test", suite.test)
         for language in auxiliaries:
             yield Part(language, "train", suite.auxiliary[language])
             if valid := suite.auxiliary[language].valid:
@@ -60,15 +66,32 @@ class SuiteTexts:
 
     def _sources_own(self) -> list[Selection]:
         """The source's text from a multi-parallel corpus, of which no auxiliary may have the translation."""
+        if self.fullest:
+            return self.fullest._sources_own()
         own = self.selected(next(self.parts())), *self._for_tokenizer(self.suite.source)
         return [chosen for chosen in own if chosen.corpus.multi_parallel]
 
     def tokenizer_text(self, language: str) -> list[Text]:
-        """What a language's tokenizer learns from."""
+        """What a language's tokenizer learns from. That is nothing for a source with no text at all."""
+        if self.fullest:
+            return self.fullest.tokenizer_text(language)
         if language not in self._learnt:
             side = "target" if language == self.suite.target else "source"
-            self._learnt[language] = [getattr(chosen, side) for chosen in self._for_tokenizer(language)]
+            found = [chosen for chosen in self._for_tokenizer(language) if chosen.pairs]
+            if not found and language != self.suite.source:
+                helpers = self.suite.auxiliary if side == "target" else [language]
+                found = [self.selected(Part(code, "train", self.suite.auxiliary[code])) for code in helpers]
+            self._learnt[language] = [getattr(chosen, side) for chosen in found]
         return self._learnt[language]
+
+    @cached_property
+    def most_target_bytes(self) -> int:
+        """The size of the target side of an epoch, in the case that has the most."""
+
+        def size(part: Part) -> int:
+            return self.selected(part).target.path.stat().st_size * part.corpus.weight if part.role == "train" else 0
+
+        return max(sum(map(size, self.parts(codes))) for codes in [(), *self.suite.groups])
 
     def _for_tokenizer(self, language: str) -> Iterator[Selection]:
         suite = self.suite

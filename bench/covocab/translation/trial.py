@@ -2,8 +2,9 @@
 
 from covocab.base.errors import CaseError, InputError
 from covocab.base.suites import find_suite
-from covocab.translation.cases import Case, load_cases
+from covocab.translation.cases import Case
 from covocab.translation.cutting import Cutting
+from covocab.translation.loading import load_cases
 
 UNSEEN = ["Ελληνικά γράμματα", "日本語の文です。", "עברית", "हिन्दी में", "ᚠᚢᚦ 🙂 x²", "42", "?!", "a\u2028b\u00a0c"]
 """Lines in scripts that a tokenizer is unlikely to have learnt from."""

@@ -39,14 +39,14 @@ def translate_lines(
             "Put one sentence on each line."
         )
     claim(device := choose_device(device_name))
-    model = Transformer(case.recipe, len(data.rows.names), len(data.target.names))
+    model = Transformer(recipe := case.child_recipe or case.recipe, len(data.rows.names), len(data.target.names))
     try:
         model.load_state_dict(safetensors.torch.load_file(folder.weights))
     except safetensors.SafetensorError:
         raise InputError(f"{folder.weights} is damaged. Delete the record of {case.name} to train it again.") from None
     filled = np.flatnonzero(lengths)
     source = to_rows(pieces, data.rows.of[case.suite.source]).take(filled)
-    found = translate(model.to(device).eval(), source, case.recipe.beam, data.target.banned)
+    found = translate(model.to(device).eval(), source, recipe.beam, data.target.banned)
     translations = dict(zip(filled.tolist(), map(data.target.text, found), strict=True))
     return [translations.get(number, "") for number in range(len(lines))]
 

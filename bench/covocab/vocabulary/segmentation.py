@@ -1,6 +1,5 @@
 """Cut texts into pieces once, and keep the result in the cache for all cases and workers."""
 
-import hashlib
 import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -61,14 +60,10 @@ class Segmented:
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest([self.pieces, content_hash(self.sentences)])
+        return digest([self.pieces, self.sentences.fingerprint])
 
     def tolist(self) -> list[list[str]]:
         return [[self.pieces[token] for token in sentence] for sentence in self.sentences.tolist()]
-
-
-def content_hash(sentences: Ragged) -> str:
-    return digest([hashlib.sha256(array.data).hexdigest() for array in (sentences.ids, sentences.offsets)])
 
 
 def segment(

@@ -19,7 +19,7 @@ from covocab.vocabulary.isolation import isolated, time_limit
 from covocab.vocabulary.lexical import Language
 from covocab.vocabulary.outputs import Outputs
 from covocab.vocabulary.regimes import REGIMES, Plan
-from covocab.vocabulary.segmentation import Segmented, content_hash
+from covocab.vocabulary.segmentation import Segmented
 from covocab.vocabulary.submissions import read_python, submitted
 
 Applied = tuple[dict[str, str], list[Segmented]]
@@ -57,7 +57,7 @@ class FoundRegime:
             return _apply(REGIMES[self.regime.name], *arguments)
         seconds = time_limit(source.sentences.ids.nbytes + auxiliary.sentences.ids.nbytes)
         inputs = [self.regime.model_dump(), [text.fingerprint for text in (source, auxiliary, *texts)]]
-        inputs += [source.target_pieces, [content_hash(side.translation) for side in (source, auxiliary)]]
+        inputs += [source.target_pieces, [side.translation.fingerprint for side in (source, auxiliary)]]
         folder = self._outputs.of(inputs, partial(isolated, self.path, seconds, _apply_module, *arguments))
         return json.loads((folder / "ties").read_bytes()), [Segmented.load(folder / str(n)) for n in range(len(texts))]
 
