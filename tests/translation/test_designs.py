@@ -121,8 +121,6 @@ def test_a_childs_pairs_have_the_sources_share(trained, share):
     (parents, _), (childs, _) = trained
     own = encode(load_cases(suite)[0]).pairs("train")[1].tolist()[:200]
     known = set(map(tuple, parents.tolist())) - set(map(tuple, own))
-        map(tuple, encode(load_cases(suite)[0]).pairs("train")[1].tolist()[:200])
-    )
     kept = np.mean([tuple(line) in known for line in parents.tolist()])
     assert np.mean([tuple(line) in known for line in childs.tolist()]) == pytest.approx((1 - share) * kept, abs=0.01)
 
