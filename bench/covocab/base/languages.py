@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _INDIVIDUAL = {"zho": "cmn", "ara": "arb", "swa": "swh", "nor": "nob", "fas": "pes", "msa": "zsm", "est": "ekk"}
 """Each macrolanguage whose code is commonly used for its main member, and that member."""
+_WHOLE = {member: whole for whole, member in _INDIVIDUAL.items()}
 _REGIONAL = {("fa", "AF"): "prs", ("sw", "CD"): "swc", ("sr", "ME"): "cnr"}
 """Languages that have an ISO 639-3 code, but that langcodes writes as another language with a region."""
 _FEATURES = {"genetic_distance": ("family_features", "F_"), "syntactic_distance": ("features", "S_")}
@@ -50,8 +51,7 @@ def canonical(code: str) -> str:
     language, three = _parsed(code), iso_code(code)
     if not language or not three:
         return code
-    whole = {member: whole for whole, member in _INDIVIDUAL.items()}.get(three, three)
-    plain = language.get(whole)
+    plain = language.get(_WHOLE.get(three, three))
     regional = three in _REGIONAL.values()
     usual = plain.update_dict({"territory": language.territory}).maximize().script
     parts = [
@@ -105,6 +105,32 @@ def _vectors(name: str) -> dict[str, NDArray[np.float32]]:
         return dict(zip(arrays["langs"].tolist(), values, strict=True))
 
 
+def _features(name: str, code: str) -> NDArray[np.float32] | None:
+    """URIEL has some facts only under the macrolanguage: it gives Norwegian a family, and Bokmål none."""
+    found = (_vectors(name).get(one, np.zeros(1, np.float32)) for one in (code, _WHOLE.get(code, code)))
+    return next((vector for vector in found if (vector > 0).any()), None)
+
+
+@cache
+def _group_sizes() -> NDArray[np.int64]:
+    """How many languages each group of the family tree holds."""
+    return np.asarray(np.count_nonzero(np.array(list(_vectors("genetic_distance").values())) > 0, 0))
+
+
+def family(code: str) -> str | None:
+    """A key that the languages of one family have in common. None for a name that is no language's code.
+
+    Indo-European counts by its branches, such as Germanic, since most samples of languages lie mostly within it.
+    A language that URIEL does not place is a family of its own.
+    """
+    if not (three := iso_code(code)):
+        return None
+    if (vector := _features("genetic_distance", three)) is None:
+        return three
+    top, *below = sorted(np.flatnonzero(vector > 0).tolist(), key=lambda group: -_group_sizes()[group])
+    return str(below[0] if below and _vectors("genetic_distance")["eng"][top] > 0 else top)
+
+
 def distances(first: str, second: str) -> dict[str, float]:
     """Angular distances from 0 to 1, over the features known for both. One that URIEL cannot give is left out."""
     codes = iso_code(first), iso_code(second)
@@ -112,7 +138,7 @@ def distances(first: str, second: str) -> dict[str, float]:
     if codes[0] is None or codes[1] is None:
         return result
     for name in _FEATURES:
-        left, right = _vectors(name).get(codes[0]), _vectors(name).get(codes[1])
+        left, right = _features(name, codes[0]), _features(name, codes[1])
         if left is not None and right is not None:
             known = (left >= 0) & (right >= 0)
             u, v = left[known].astype(float), right[known].astype(float)
