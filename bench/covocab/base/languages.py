@@ -131,6 +131,12 @@ def family(code: str) -> str | None:
     return str(below[0] if below and _vectors("genetic_distance")["eng"][top] > 0 else top)
 
 
+def families(codes: Iterable[str]) -> dict[str, str] | None:
+    """Each code's family, if all of them are languages' codes."""
+    codes = set(codes)
+    return {code: str(family(code)) for code in codes} if all(map(iso_code, codes)) else None
+
+
 def distances(first: str, second: str) -> dict[str, float]:
     """Angular distances from 0 to 1, over the features known for both. One that URIEL cannot give is left out."""
     codes = iso_code(first), iso_code(second)

@@ -217,6 +217,7 @@ class TranslationRecord(Record):
 
     Of another trainer's model only the translations are known, so it has no bpc, `validation` or `training`.
     sweep: the values that the suite's sweep gave the case. `variant` spells them out too.
+    paired: comparisons may pair it by seed. Records from before that test keep the one that was fixed for them.
     """
 
     kind: Literal["translation"]
@@ -224,6 +225,7 @@ class TranslationRecord(Record):
     sweep: Annotated[dict[Label, Swept], Field(max_length=MAX_SWEPT)] = Field(default_factory=dict)
     tokenizer: TokenizerFacts
     related: bool | None
+    paired: bool = True
     definition: Definition
     corpora: dict[Literal["train", "valid", "test", "auxiliary"], CorpusFacts]
     vocabulary: VocabularyFacts

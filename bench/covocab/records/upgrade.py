@@ -11,6 +11,8 @@ def upgrade(record: dict[str, Any]) -> dict[str, Any]:
             auxiliary = definition.pop("auxiliary")
             definition["auxiliaries"] = [] if auxiliary is None else [auxiliary]
         record["format"] = 2
-    if record.get("format") == 2:  # format 3 only adds fields, each with a default
+    if record.get("format") == 2:
+        if record.get("kind") == "translation":
+            record["paired"] = False
         record["format"] = 3
     return record

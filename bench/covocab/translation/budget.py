@@ -37,11 +37,12 @@ def for_text(named: Mapping[str, Any], target_bytes: int) -> Recipe:
 
 
 def for_child(parent: Recipe, named: Mapping[str, Any]) -> Recipe:
-    """A short run with a gentler rate for the layers. New embeddings still need Adam's full rate."""
+    """A short run, with dropout and a gentler rate for the layers. New embeddings still need Adam's full rate."""
     for key in named.keys() & INHERITED:
         raise ValueError(f"a child has its parent's `{key}`")
     updates = named.get("updates", math.ceil(parent.updates / 10))
-    usual = {"updates": updates, "schedule": "linear", "muon_rate": parent.muon_rate / 8}
+    usual = {"updates": updates, "schedule": "linear", "muon_rate": parent.muon_rate * 3 / 8}
+    usual["dropout"] = max(parent.dropout, 0.1)
     if isinstance(updates, int):
         usual |= {"warmup": math.ceil(updates / 12), "validate_every": math.ceil(updates / 2)}
     return Recipe.model_validate(parent.model_dump() | usual | dict(named))

@@ -58,7 +58,7 @@ class Child(Typed):
 
     model: ModelKeys = Field(default_factory=dict)
     updates: Count | None = None
-    source_share: Annotated[float, Field(gt=0, le=1)] = 0.15
+    source_share: Annotated[float, Field(gt=0, le=1)] = 0.3
 
     def recipe(self, parent: Recipe) -> Recipe:
         return budget.for_child(parent, self.model | ({"updates": self.updates} if self.updates else {}))
