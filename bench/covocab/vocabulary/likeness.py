@@ -1,0 +1,42 @@
+"""How much of one language's text another's would make familiar. It needs no tokenizer, and no translations."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Self
+
+import regex
+
+MOST_LINES, MOST_CHARACTERS = 10_000, 10**6
+ORDER, COMMON = 4, 1 / 20_000
+"""The length of an n-gram, and the share of a text's n-grams from which one is common in it."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Counts from the start of a text, whatever its case, punctuation and Unicode form."""
+
+    words: Counter[str]
+    ngrams: Counter[str]
+
+    @classmethod
+    def of(cls, lines: Iterable[str]) -> Self:
+        text = "\n".join(islice(filter(str.strip, lines), MOST_LINES))[:MOST_CHARACTERS]
+        words = Counter(regex.findall(r"[\p{L}\p{M}]+", unicodedata.normalize("NFKC", text).casefold()))
+        ngrams: Counter[str] = Counter()
+        for word, count in words.items():
+            padded = f" {word} "
+            for start in range(max(1, len(padded) - ORDER + 1)):
+                ngrams[padded[start : start + ORDER]] += count
+        return cls(words, ngrams)
+
+    def covered_by(self, other: "Profile") -> dict[str, float]:
+        """Shares of this text's words and n-grams, so a small sample of it gives about what a large one would."""
+        if not self.words:
+            return {}
+        least = COMMON * other.ngrams.total()
+        known = sum(count for word, count in self.words.items() if word in other.words)
+        common = sum(count for ngram, count in self.ngrams.items() if other.ngrams[ngram] > least)
+        return {"word_coverage": known / self.words.total(), "ngram_coverage": common / self.ngrams.total()}
