@@ -34,6 +34,8 @@ nav:
       - Python interface: python.md
       - The site, figures and LaTeX: site.md
       - Suites: suites.md
+      - Study designs: designs.md
+      - Before you train: planning.md
       - Corpora: corpora.md
       - Submit a tokenizer: tokenizers.md
       - Regimes: regimes.md

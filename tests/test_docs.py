@@ -50,6 +50,12 @@ def test_the_example_suite_regime_and_expression(cli):
     assert "2 missing" in follow(cli, "commands")[0]
 
 
+def test_the_example_designs():
+    for text, cases in zip(blocks("designs", "toml"), (33, 38), strict=True):
+        Path("mine.toml").write_text(text)
+        assert len(load_cases(Path("mine.toml"))) == cases
+
+
 def test_the_example_transfer_suite_and_predictor():
     Path("novelty.py").write_text(blocks("encoders", "python")[0])
     Path("mine.toml").write_text('predictors = ["novelty.py"]\n' + blocks("encoders", "toml")[0])

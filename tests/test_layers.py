@@ -25,7 +25,7 @@ LAYERS = {
         {"correlation"},
         {"experiments", "transfer"},
         {"report", "publishing"},
-        {"results"},
+        {"results", "advice"},
         {"site"},
     ],
 }

@@ -27,6 +27,8 @@ _COLUMNS = {
     "contrasts": [*_STUDY, "kind", "first", "second", *_TEST, "n", "better"],
     "rankings": ["suite", "variant", "tokenizer", "metric", "best_rank", "worst_rank", "mean", "low", "high"],
     "claims": ["suite", "variant", "tokenizer", "claim", *_TEST, "verdict"],
+    "auxiliaries": [*_STUDY, "metric", "best_rank", "worst_rank", "mean"],
+    "warnings": ["suite", "source", "variant", "bleu", "chrf", "advice"],
     "vocabularies": [*_STUDY, "regime"],
     "transfers": ["model", "task", "source", "target", "score"],
 }
@@ -93,6 +95,14 @@ class Results:
     @cached_property
     def rankings(self) -> "DataFrame":
         return self._table("rankings")
+
+    @cached_property
+    def auxiliaries(self) -> "DataFrame":
+        return self._table("auxiliaries")
+
+    @cached_property
+    def warnings(self) -> "DataFrame":
+        return self._table("warnings")
 
     @cached_property
     def claims(self) -> "DataFrame":

@@ -8,9 +8,12 @@ import scipy.stats
 from hypothesis import given
 from hypothesis import strategies as st
 
+from covocab.base.languages import distances, families
 from covocab_leaderboard import stats
 from covocab_leaderboard.experiments.comparisons import deltas
 from covocab_leaderboard.experiments.studies import studies
+from covocab_leaderboard.grouping import group
+from covocab_leaderboard.stats.power import Noise
 from support import ROOT, made_up
 
 _NAMES = {"rho": "statistic", "r": "statistic", "delta": "statistic", "estimate": "statistic", "p": "pvalue"}
@@ -119,3 +122,71 @@ def test_the_deltas_interval_covers_new_seeds_and_new_sentences(seed_sd, run_sd,
             tally.append(result.low < -0.1 < result.high)
     assert 0.92 <= np.mean(covered) < 1
     assert effect_sd < seed_sd or np.mean(seeds_alone) < 0.85
+
+
+@pytest.mark.parametrize("sizes", [(4, 2, 2, 2, 2, 2, 2), (10, 2, 2, 2), (5, 4, 3, 1, 1, 1, 1)])
+def test_leaving_out_families_keeps_the_error_rate_where_leaving_out_languages_does_not(sizes):
+    rng, kin = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
+    source, target = np.array(list(permutations(range(len(kin)), 2))).T
+
+    def effects():
+        return 0.175**0.5 * (rng.normal(size=len(kin)) + rng.normal(size=len(sizes))[kin])
+
+    found = []
+    for _ in range(300):
+        own, noise = effects(), rng.normal(0, 0.3**0.5, (2, len(kin), len(kin)))
+        x = own[source] + own[target] + (noise[0] + noise[0].T)[source, target] / 2**0.5
+        y = effects()[source] + effects()[target] + noise[1, source, target]
+        by_family, by_language = (stats.LanguagePairs(source, target, one) for one in (dict(enumerate(kin)), None))
+        strangers = kin[source] != kin[target]
+        tests = by_family.correlation(x, y), by_family.mean(y, strangers, ~strangers)
+        found.append([*(test.pvalue < 0.05 for test in tests), by_language.permutation_pvalue(x, y, [], 99) <= 0.05])
+    family, means, relabelled = np.mean(found, 0)
+    assert max(family, means) <= 0.07 < relabelled
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 4, 6])
+@pytest.mark.parametrize(("run_sd", "sentence_sd"), [(0.4, 0.1), (0.1, 0.4)])
+def test_pairing_by_seed_keeps_the_coverage_and_narrows_the_interval(seeds, run_sd, sentence_sd):
+    rng, results = np.random.default_rng(seeds), {True: [], False: []}
+    for _ in range(500):
+        joint, disjoint = rng.normal(0, 0.6, seeds) + rng.normal(0, run_sd, (2, seeds))
+        terms = [(1, joint + rng.normal(0, sentence_sd)), (-1, disjoint)]
+        for paired, found in results.items():
+            found.append(stats.combine(terms, sentence_sd**2, paired))
+    widths = {paired: np.median([one.high - one.low for one in found]) for paired, found in results.items()}
+    assert np.mean([one.low < 0 < one.high for one in results[True]]) >= 0.91
+    assert widths[True] == widths[False] if seeds == 2 else widths[True] < 0.85 * widths[False]
+
+
+def test_runs_are_paired_only_if_they_have_the_same_seeds_and_their_records_allow_it():
+    def width(seeds=(1, 2, 3), **fields):
+        records = [made_up("joint", seed, seed - 0.1, **fields) for seed in (1, 2, 3)]
+        records += [made_up("disjoint", seed, level) for level, seed in enumerate(seeds, 1)]
+        result = deltas(studies(records)[0])[0].estimate("bpc")
+        return result.high - result.low
+
+    assert width() < 0.05 and min(width(seeds=(1, 2, 4)), width(paired=False)) > 4
+
+
+@pytest.mark.parametrize("effect", [0.9, 2])
+def test_the_seeds_that_an_effect_needs_show_it_about_four_times_in_five(effect):
+    rng, seeds = np.random.default_rng(0), Noise(0.6**2, 0.15**2).seeds_for(effect, tests=4)
+
+    def shown(count):
+        runs = effect + rng.normal(0, 0.15, (600, 1)) + rng.normal(0, 0.6, (600, count))
+        return np.mean([stats.combine([(1, one)], 0.15**2).pvalue < 0.05 / 4 for one in runs])
+
+    assert shown(seeds) >= 0.77 > shown(seeds - 2) and Noise(0.36, 1).seeds_for(effect) is None
+
+
+def test_a_family_is_a_branch_of_indo_european_or_a_whole_other_family():
+    found = families(["da", "nb", "de", "es", "ca", "fi", "hu", "et", "eu"])
+    assert list(group(sorted(found), found.get).values()) == [
+        ["ca", "es"],
+        ["da", "de", "nb"],
+        ["et", "fi", "hu"],
+        ["eu"],
+    ]
+    assert families(["de", "norrish"]) is None
+    assert distances("nb", "da")["genetic_distance"] < distances("nb", "de")["genetic_distance"] < 1

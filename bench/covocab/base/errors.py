@@ -26,3 +26,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     if nearest := get_close_matches(name.lower(), choices, n=1):
         return f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?"
     return f"unknown {kind} {name!r}; choose from {', '.join(choices) or 'nothing'}"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds / 3600:,.1f} hours" if seconds > 5400 else f"{seconds / 60:.1f} minutes"

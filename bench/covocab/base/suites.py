@@ -1,5 +1,6 @@
-"""What suites of every kind have in common: where they lie, their seeds and their limit."""
+"""What suites of every kind have in common: where they lie, their seeds, their limit and their cost."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,6 +22,19 @@ def distinct(items: tuple[Any, ...]) -> tuple[Any, ...]:
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Seeds = Annotated[tuple[Seed, ...], Field(max_length=MAX_CASES), AfterValidator(distinct)]
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """seconds: one worker's, for the cases that are left. deltas: the comparisons of joint and disjoint.
+
+    seeds: the fewest that one of those has. What cannot be told yet is None.
+    """
+
+    seconds: float | None = None
+    deltas: int = 0
+    seeds: int = 0
+    test_pairs: int | None = None
 
 
 def suite_folders() -> list[Path]:

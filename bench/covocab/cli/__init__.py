@@ -11,7 +11,7 @@ from typer import Option
 from covocab import __version__
 from covocab.base.collecting import collect_seldom
 from covocab.base.errors import CaseError, InputError, Interrupted
-from covocab.cli import afterwards, analysis, plotting, results, running
+from covocab.cli import advice, afterwards, analysis, plotting, results, running
 from covocab.cli.options import say
 
 app = typer.Typer(
@@ -21,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (running, results, plotting, afterwards, analysis):
+for commands in (running, advice, results, plotting, afterwards, analysis):
     app.add_typer(commands.app)
 
 

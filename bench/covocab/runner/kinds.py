@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Protocol, cast
 from covocab.base.errors import InputError, unknown
 from covocab.base.interruption import Stop
 from covocab.base.schema import read_toml
+from covocab.base.suites import Forecast
 from covocab.corpora.needs import Needs
 from covocab.records.common import Record
 from covocab.records.folder import CaseFolder
@@ -35,7 +36,7 @@ class Case(Protocol):
 
 
 class Kind(Protocol):
-    """A module with these functions. Each takes the kind's own cases, and only the last three may import torch."""
+    """A module with these functions. Each takes the kind's own cases, and only the last four may import torch."""
 
     def load_cases(self, path: Path, tokenizers: Sequence[str]) -> Sequence[Case]: ...
 
@@ -49,6 +50,8 @@ class Kind(Protocol):
 
     def renew(self, case: Any, record: Any) -> Record:
         """A finished case's record, with those of its values computed anew that a user's code gives after training."""
+
+    def forecast(self, cases: Sequence[Any], pending: Sequence[Any], device: str) -> Forecast: ...
 
     def train_and_score(self, case: Any, folder: CaseFolder, device: str, stop: Stop) -> Record: ...
 

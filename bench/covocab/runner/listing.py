@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from covocab.base.cache import NotBuilt, cache_is_read_only, only_cached
+from covocab.base.errors import duration
 from covocab.runner.run import Run
 from covocab.runner.slots import Slot
 from covocab.runner.slurm import Job, jobs
@@ -27,8 +28,7 @@ def list_rows(run: Run) -> tuple[list[dict[str, Any]], str]:
         records = filter(None, (slot.record(copy=False) for slot in done))
         times = [record.duration for record in records]
         if estimates := times or [seconds / share for share, seconds in left if share]:
-            minutes = sum(max(0, fmean(estimates) - seconds) for _, seconds in left) / 60
-            amount = f"{minutes / 60:,.1f} hours" if minutes > 90 else f"{minutes:.1f} minutes"
+            amount = duration(sum(max(0, fmean(estimates) - seconds) for _, seconds in left))
             summary += f" {'About' if times else 'At most'} {amount} of work are left for one worker."
     return rows, summary
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from covocab.base.errors import InputError
 from covocab.base.interruption import Stop
+from covocab.base.suites import Forecast
 from covocab.corpora.needs import Needs
 from covocab.records.common import Record
 from covocab.records.folder import CaseFolder
@@ -51,6 +52,11 @@ def renew(case: TransferCase, record: TransferRecord) -> Record:
     from covocab.transfer.run import measure
 
     return record.model_copy(update={"predictors": measure(case, choose_device("cpu"), record.predictors)})
+
+
+def forecast(cases: Sequence[TransferCase], pending: Sequence[TransferCase], device: str) -> Forecast:
+    """The time depends on the encoder, which may not be here yet."""
+    return Forecast()
 
 
 def train_and_score(case: TransferCase, folder: CaseFolder, device: str, stop: Stop) -> Record:

@@ -6,6 +6,7 @@ from functools import partial
 
 from covocab.base.errors import CaseError
 from covocab.base.interruption import Stop
+from covocab.base.suites import Forecast
 from covocab.corpora.datasets import fetch_dataset
 from covocab.corpora.massive import fetch_locale
 from covocab.corpora.needs import Needs
@@ -17,7 +18,7 @@ from covocab.translation.loading import load_cases
 from covocab.translation.texts import SuiteTexts
 from covocab.vocabulary.ready import ready_file
 
-__all__ = ["load_cases", "needs", "prepare", "renew", "train_and_score"]
+__all__ = ["forecast", "load_cases", "needs", "prepare", "renew", "train_and_score"]
 
 
 def needs(cases: Sequence[Case]) -> Needs:
@@ -67,6 +68,12 @@ def prepare(cases: Sequence[Case]) -> dict[str, str]:
 
 def renew(case: Case, record: Record) -> Record:
     return record
+
+
+def forecast(cases: Sequence[Case], pending: Sequence[Case], device: str) -> Forecast:
+    from covocab.translation.forecast import forecast
+
+    return forecast(cases, pending, device)
 
 
 def train_and_score(case: Case, folder: CaseFolder, device: str, stop: Stop) -> Record:

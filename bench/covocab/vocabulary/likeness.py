@@ -5,11 +5,16 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Self
 
 import regex
 
-MOST_LINES, MOST_CHARACTERS = 10_000, 10**6
+from covocab.base.errors import InputError
+from covocab.corpora.sides import read_side
+from covocab.corpora.spec import File
+
+MOST_LINES, MOST_CHARACTERS, LEAST_NGRAMS = 10_000, 10**6, 100
 ORDER, COMMON = 4, 1 / 20_000
 """The length of an n-gram, and the share of a text's n-grams from which one is common in it."""
 
@@ -40,3 +45,11 @@ class Profile:
         known = sum(count for word, count in self.words.items() if word in other.words)
         common = sum(count for ngram, count in self.ngrams.items() if other.ngrams[ngram] > least)
         return {"word_coverage": known / self.words.total(), "ngram_coverage": common / self.ngrams.total()}
+
+
+def profile_of(path: Path) -> Profile:
+    """Of a user's file."""
+    found = Profile.of(read_side(File(path=path)).lines)
+    if found.ngrams.total() < LEAST_NGRAMS:
+        raise InputError(f"{path} has too little text to judge by. Give at least some dozens of sentences.")
+    return found

@@ -10,6 +10,7 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import NDArray
 
+from covocab.base.languages import families
 from covocab.base.ragged import Floats
 from covocab_leaderboard import stats
 from covocab_leaderboard.correlation.measurements import Measurements
@@ -17,6 +18,10 @@ from covocab_leaderboard.grouping import group
 from covocab_leaderboard.render.table import Row, defined
 
 CONTROLS = ("genetic_distance", "same_script")
+
+
+def _jackknife(pairs: stats.LanguagePairs) -> str:
+    return "family jackknife" if pairs.by_family else "jackknife"
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,14 @@ class Analysis:
         sources, targets = self.data.sources or (), self.data.targets or ()
         return min(len(set(sources)), len(set(targets))) > 1 or len(sources) > max(len(set(sources)), len(set(targets)))
 
+    @cached_property
+    def _families(self) -> dict[str, str] | None:
+        return families([*(self.data.sources or ()), *(self.data.targets or ())])
+
+    @property
+    def by_family(self) -> bool:
+        return self.dependent and self._languages(self._known()).by_family
+
     def _known(self, *names: str) -> NDArray[np.bool_]:
         return np.asarray(np.isfinite([self.data.columns[name] for name in (self.score, *names)]).all(0))
 
@@ -48,7 +61,7 @@ class Analysis:
     def _languages(self, rows: NDArray[np.bool_]) -> stats.LanguagePairs:
         if (key := rows.tobytes()) not in self._pairs:
             sources, targets = (np.array(side)[rows].tolist() for side in (self.data.sources, self.data.targets))
-            self._pairs[key] = stats.LanguagePairs(sources, targets)
+            self._pairs[key] = stats.LanguagePairs(sources, targets, self._families)
         return self._pairs[key]
 
     def _correlated(self, predictor: str, controls: Sequence[str]) -> Row:
@@ -58,7 +71,7 @@ class Analysis:
         test = "exact" if not held and result.n <= 8 else "t"
         if self.dependent:
             pairs = self._languages(rows)
-            result, test = pairs.correlation(x, y, held), "permutation" if pairs.complete else "jackknife"
+            result, test = pairs.correlation(x, y, held), "permutation" if pairs.permutes else _jackknife(pairs)
         reason = f"undefined: {result.reason}" if math.isnan(result.statistic) else result.reason
         row: Row = {"predictor": predictor, "closer": "lower" if predictor in self.lower else "higher"}
         row |= {"rho": defined(result.statistic), "low": defined(result.low), "high": defined(result.high)}
@@ -109,7 +122,7 @@ class Analysis:
             row |= {
                 "high": defined(test.high),
                 "p": defined(test.pvalue),
-                "test": "jackknife" if self.dependent else "steiger",
+                "test": _jackknife(self._languages(known)) if self.dependent else "steiger",
             }
             row |= {
                 "steiger_z": defined(z.statistic),

@@ -13,6 +13,12 @@ OVERLAP = "type_overlap"
 """The predictor that the project is about."""
 
 
+def adjusted(rows: Sequence[Row]) -> list[Row]:
+    """With Holm's p, as one family of tests."""
+    found = holm([math.nan if row["p"] is None else row["p"] for row in rows])
+    return [row | {"p_holm": defined(p)} for row, p in zip(rows, found, strict=True)]
+
+
 def significant(row: Row) -> bool:
     return row["p_holm"] is not None and row["p_holm"] < 0.05
 
@@ -30,8 +36,7 @@ class Correlation(Analysis):
 
     def _table(self, name: str, subject: str, rows: list[Row], columns: Sequence[Column], note: str) -> Table:
         if rows and "p" in rows[0]:
-            adjusted = holm([math.nan if row["p"] is None else row["p"] for row in rows])
-            rows = [row | {"p_holm": defined(p)} for row, p in zip(rows, adjusted, strict=True)]
+            rows = adjusted(rows)
         title = f"{self.data.name}: {subject}" if self.data.name else subject[0].upper() + subject[1:]
         rows = [{"group": self.data.name or None} | row for row in rows]
         return tabulate(name, title, rows, [*columns, text("Note", "reason")], note)
@@ -46,6 +51,10 @@ class Correlation(Analysis):
     def _method(self) -> str:
         if not self.dependent:
             return "Rows are taken as independent." + (f" {_FAMILIES}" if self.data.sources else "")
+        if self.by_family:
+            return (
+                "Intervals and p leave out whole language families. * Assumes independent pairs, which these are not."
+            )
         few = len({*(self.data.sources or ()), *(self.data.targets or ())}) < 8
         return (
             "Intervals leave out whole languages; p permutes them where the grid is complete. * Assumes independent "
@@ -79,7 +88,8 @@ class Correlation(Analysis):
         columns += [pvalue("Its p*", "steiger_p")] * self.dependent
         columns += [number(f"Williams t{star}", "williams_t", 2, sign=True), pvalue(f"Its p{star}", "williams_p")]
         note = "Distances are flipped first, so that all predictors point one way. " + (
-            "The interval and p leave out whole languages. * Assumes independent pairs, which these are not."
+            f"The interval and p leave out whole {'language families' if self.by_family else 'languages'}. "
+            "* Assumes independent pairs, which these are not."
             if self.dependent
             else "p is from Steiger's z."
         )

@@ -54,7 +54,7 @@ def _stated(study: Study) -> Iterator[tuple[str, str, Means]]:
 def _testable(experiment: Experiment) -> Iterator[Study]:
     """Each tokenizer that has a baseline in the main variant, without the configurations that have one seed."""
     for study in experiment.studies if not experiment.invented else ():
-        seeded = (one for one in study.configs if len(one.records) > 1 and study.name == MAIN)
+        seeded = (one for one in study.configs if len(one.records) > 1 and study.first.unswept == MAIN)
         for configs in group(seeded, lambda one: one.tokenizer).values():
             if named(configs, "baseline"):
                 yield replace(study, configs=configs)
@@ -72,7 +72,13 @@ def _tested(experiment: Experiment, study: Study) -> Iterator[Row]:
         side = "holds" if better(METRICS[metric].lower_is_better, result.statistic) else "reversed"
         verdict = UNDECIDED if adjusted >= 0.05 else side
         row: Row = {"suite": study.suite, "variant": study.variant, "tokenizer": study.configs[0].tokenizer}
-        row |= {"claim": one.first, "compared": one.second, "records": one.anchors, "origin": origin(one.configs)}
+        row |= {
+            "source": study.first.source,
+            "claim": one.first,
+            "compared": one.second,
+            "records": one.anchors,
+            "origin": origin(one.configs),
+        }
         row |= {"metric": metric, "mean": result.statistic, "low": result.low, "high": result.high}
         yield row | {"verdict": one.flaw(metric) or verdict, "p": result.pvalue, "p_holm": adjusted}
 
@@ -82,11 +88,12 @@ def claims_table(experiment: Experiment) -> Table:
     long = [row for study in _testable(experiment) for row in _tested(experiment, study)]
     wide = [
         rows[0] | {f"{row['metric']}_{key}": row[key] for row in rows for key in ("mean", "low", "high", "verdict")}
-        for rows in group(long, lambda row: (row["variant"], row["tokenizer"], row["claim"])).values()
+        for rows in group(long, lambda row: (row["variant"], row["source"], row["tokenizer"], row["claim"])).values()
     ]
     varying = [key for key in ("variant", "tokenizer") if len({row[key] for row in long}) > 1]
-    columns = [*experiment.mark, *(text(key.capitalize(), key) for key in varying), text("Claim", "claim")]
-    for metric in _METRICS:
+    columns = [*experiment.mark, *(text(key.capitalize(), key) for key in varying), *experiment.source_column]
+    columns += [text("Claim", "claim")]
+    for metric in (name for name in experiment.metrics if name in _METRICS):
         digits = METRICS[metric].difference_digits
         columns += [
             text(f"By {METRICS[metric].title}", f"{metric}_verdict"),

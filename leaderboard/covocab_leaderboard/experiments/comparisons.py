@@ -8,11 +8,11 @@ from typing import Literal
 
 import numpy as np
 
-from covocab_leaderboard.experiments.studies import Configuration, Study, auxiliary_text, named
+from covocab_leaderboard.experiments.studies import Configuration, Study, auxiliary_text, named, pairable
 from covocab_leaderboard.grouping import group
 from covocab_leaderboard.stats import Result, combine, sentence_variance
 
-Kind = Literal["delta", "baseline", "regime", "part", "claim"]
+Kind = Literal["delta", "baseline", "regime", "part", "claim", "sweep"]
 Pairs = Sequence[tuple[Configuration, Configuration]]
 Means = list[tuple[float, Sequence[Configuration]]]
 """A weighted sum of the mean scores of several groups of configurations."""
@@ -75,7 +75,7 @@ class Comparison:
         """Validation scores have no blocks, so their interval covers the seeds alone."""
         left_out = np.sum([weight * config.left_out[metric].mean(0) for weight, config in self.terms], 0)
         scores = [(weight, config.scores(metric, validation)) for weight, config in self.terms]
-        return combine(scores, 0.0 if validation else sentence_variance(left_out))
+        return combine(scores, 0.0 if validation else sentence_variance(left_out), pairable(self.configs))
 
 
 def _target_text(config: Configuration) -> object:
@@ -89,16 +89,16 @@ def explained(verdicts: Iterable[str]) -> str:
     return "".join(f" {FLAWS[word]}" for word in sorted(FLAWS.keys() & set(verdicts)))
 
 
-def better(lower_is_better: bool, difference: float) -> bool:
-    return (difference < 0) == lower_is_better
+def better(lower_is_better: bool, gap: float) -> bool:
+    return (gap < 0) == lower_is_better
 
 
-def _versus(kind: Kind, first: Configuration, second: Configuration, part: str | None = None) -> Comparison:
+def difference(kind: Kind, first: Configuration, second: Configuration, part: str | None = None) -> Comparison:
     return Comparison(kind, first.auxiliary, first.regime, second.regime, [(1, first), (-1, second)], part)
 
 
 def deltas(study: Study) -> list[Comparison]:
-    return [_versus("delta", joint, disjoint) for joint, disjoint in study.pairs()]
+    return [difference("delta", joint, disjoint) for joint, disjoint in study.pairs()]
 
 
 def contrasts(study: Study) -> Iterator[Comparison]:
@@ -107,13 +107,13 @@ def contrasts(study: Study) -> Iterator[Comparison]:
         if auxiliary is None:
             continue
         configs = study.beside(own[0])
-        yield from (_versus("baseline", *pair) for pair in product(own, named(configs, "baseline")))
+        yield from (difference("baseline", *pair) for pair in product(own, named(configs, "baseline")))
         others = dict.fromkeys(one.name for one in own if one.name not in ("joint", "disjoint", "target-only"))
         for first, second in [*((name, "disjoint") for name in others), *_RIVALS]:
-            yield from (_versus("regime", *pair) for pair in product(named(own, first), named(own, second)))
+            yield from (difference("regime", *pair) for pair in product(named(own, first), named(own, second)))
         parts = {part: list(product(named(configs, first), named(configs, second))) for part, first, second in _PARTS}
         if all(parts.values()):
-            yield from (_versus("part", first, second, part) for part in parts for first, second in parts[part])
+            yield from (difference("part", first, second, part) for part in parts for first, second in parts[part])
     for pairs in group(study.pairs(), lambda pair: pair[0].tokenizer).values():
         yield from _claims(pairs)
 

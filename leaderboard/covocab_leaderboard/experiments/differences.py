@@ -29,6 +29,8 @@ def differences(experiment: Experiment, name: str, subject: str, found: Sequence
         adjusted = experiment.first_adjusted(comparison.terms, metric, adjusted)
         winner = comparison.first if better(lower, result.statistic) else comparison.second
         row = comparison.terms[0][1].labels() | {"auxiliary": comparison.auxiliary}
+        if comparison.kind == "sweep":  # it spans two variants
+            row |= {"variant": comparison.configs[0].first.unswept} | dict.fromkeys(comparison.configs[0].first.sweep)
         if name == "contrasts":
             row |= {key: getattr(comparison, key) for key in ("kind", "first", "second", "part")}
         row |= {"metric": metric, "mean": result.statistic, "low": defined(result.low), "high": defined(result.high)}

@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
-from covocab_leaderboard.experiments.studies import Configuration, Experiment, Study, auxiliary_text, named
+from covocab_leaderboard.experiments.studies import Configuration, Experiment, Study, auxiliary_text, named, pairable
 from covocab_leaderboard.grouping import group
-from covocab_leaderboard.stats import Result, combine, holm, sentence_variance
+from covocab_leaderboard.stats import Result, combine, holm, open_ranks, sentence_variance
 
 Cases = frozenset[tuple[str, int]]
 """Pairs of an auxiliary's text and a seed."""
@@ -61,7 +60,9 @@ def rank(experiment: Experiment) -> Iterator[Entry]:
     published = experiment.published.studies if experiment.published else []
     for study in experiment.studies:
         entries = _entries(study, experiment.origin)
-        namesakes = [other for other in published if other.name == study.name]
+        namesakes = [
+            other for other in published if (other.name, other.first.source) == (study.name, study.first.source)
+        ]
         rivals = [(other, entry) for other in namesakes for entry in _entries(other, other.configs[0].origin)]
         tokenizers = {entry.joint[0].first.tokenizer.name for entry in (*entries, *(entry for _, entry in rivals))}
         if len(entries) < 2 and len(tokenizers) < 2:
@@ -136,21 +137,18 @@ def _estimate(terms: Sequence[tuple[float, Sequence[Configuration]]]) -> Result:
     """One seed's runs on several auxiliaries start alike, so they are averaged into one observation."""
     scores = [(weight, np.mean([one.scores("bpc") for one in configs], 0)) for weight, configs in terms]
     left_out = [weight * np.mean([one.left_out["bpc"] for one in configs], (0, 1)) for weight, configs in terms]
-    return combine(scores, sentence_variance(np.sum(left_out, 0)))
+    return combine(scores, sentence_variance(np.sum(left_out, 0)), pairable(one for _, own in terms for one in own))
 
 
 def _with_ranks(entries: Sequence[Entry]) -> list[Entry]:
     """entries: best first, and those that stand apart last."""
-    size = sum(not entry.apart for entry in entries)
-    pairs = list(combinations(range(size), 2))
-    adjusted = holm([entries[a].minus(entries[b]).pvalue for a, b in pairs])
-    clear = [pair for pair, p in zip(pairs, adjusted, strict=True) if p < 0.05]
-    ranked = []
-    for place, entry in enumerate(entries[:size]):
-        below = [entries[loser].tokenizer for winner, loser in clear if winner == place]
-        above = sum(loser == place for _, loser in clear)
-        ranked.append(replace(entry, ranks=(1 + above, size - len(below)), outranks=below))
-    return [*ranked, *entries[size:]]
+    field = [entry for entry in entries if not entry.apart]
+    places = open_ranks(len(field), lambda a, b: field[a].minus(field[b]).pvalue)
+    ranked = (
+        replace(entry, ranks=ranks, outranks=[field[loser].tokenizer for loser in below])
+        for entry, (ranks, below) in zip(field, places, strict=True)
+    )
+    return [*ranked, *entries[len(field) :]]
 
 
 def _placed(entry: Entry, field: Sequence[Entry]) -> Entry:

@@ -10,8 +10,11 @@ from covocab_leaderboard.render.table import Cell, Column, Row, Table, defined, 
 
 def ranking_table(experiment: Experiment, entries: Sequence[Entry]) -> Table:
     rows = [_ranking_row(entry) for entry in entries]
-    columns = [*experiment.mark, _ranks("Rank", placed=False), _ranks("Would rank", placed=True)]
-    columns += [*(column for column in experiment.labels if column[0] == "Variant"), text("Tokenizer", "tokenizer")]
+    columns = [*experiment.mark, ranks("Rank"), ranks("Would rank", placed=True)]
+    columns += [
+        *(column for column in experiment.labels if column[0] in ("Variant", "Source")),
+        text("Tokenizer", "tokenizer"),
+    ]
     columns += [_names("Beats", "beats"), _names("Beaten by", "beaten_by")]
     columns += [number("Joint bpc ↓", "mean", 3), interval(3, sign=False), number("Delta ↓", "delta", 3, sign=True)]
     columns += [interval(3, "delta_", "Delta's interval"), number("Overlap %", "overlap_percent", 1)]
@@ -29,7 +32,7 @@ def ranking_table(experiment: Experiment, entries: Sequence[Entry]) -> Table:
 def _ranking_row(entry: Entry) -> Row:
     firsts, delta = [one.first for one in entry.joint], entry.delta
     row: Row = {"suite": entry.joint[0].suite, "variant": entry.joint[0].variant, "tokenizer": entry.tokenizer}
-    row["metric"] = "bpc"
+    row |= {"source": firsts[0].source, "metric": "bpc"}
     row |= dict(zip(("best_rank", "worst_rank"), entry.ranks or (None, None), strict=True))
     row |= {"mean": entry.bpc.statistic, "low": defined(entry.bpc.low), "high": defined(entry.bpc.high)}
     row |= {
@@ -45,10 +48,10 @@ def _ranking_row(entry: Entry) -> Row:
     return row | {"records": "+".join(one.anchor for one in (*entry.joint, *entry.disjoint))}
 
 
-def _ranks(header: str, placed: bool) -> Column:
+def ranks(header: str, placed: bool = False) -> Column:
     def show(row: Row) -> Cell:
         best, worst = row["best_rank"], row["worst_rank"]
-        if best is None or placed != (row["beats"] is not None):
+        if best is None or placed != (row.get("beats") is not None):
             return Cell("")
         shown = str(best) if best == worst else f"{best}–{worst}"
         return Cell(shown, (best + worst) / 2, numbers={"best": best, "worst": worst})

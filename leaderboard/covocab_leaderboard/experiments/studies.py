@@ -27,6 +27,7 @@ class Configuration:
 
     Those four fields are labels, which may carry parameters or say how two things of one name differ. Code that looks
     for a certain one reads `name` or the record. records: one a seed. runs: those and their replications.
+    source: None where the suite has but one.
     """
 
     suite: str
@@ -38,6 +39,7 @@ class Configuration:
     records: Sequence[TranslationRecord]
     runs: Sequence[TranslationRecord]
     titles: Titles
+    source: str | None = None
 
     @property
     def first(self) -> TranslationRecord:
@@ -61,7 +63,7 @@ class Configuration:
     @cached_property
     def anchor(self) -> str:
         """Names the configuration in an address."""
-        return digest([self.variant, self.tokenizer, self.auxiliary, self.regime])[:10]
+        return digest([self.variant, self.tokenizer, self.auxiliary, self.regime, *filter(None, [self.source])])[:10]
 
     @cached_property
     def metrics(self) -> dict[str, Metric]:
@@ -81,7 +83,8 @@ class Configuration:
     def labels(self) -> Row:
         setting = self.first.definition.setting
         names = {key: getattr(self, key) for key in ("suite", "tokenizer", "auxiliary", "variant")}
-        return names | {"source": setting.source, "target": setting.target, "trainer": setting.trainer}
+        names |= {"source": setting.source, "target": setting.target, "trainer": setting.trainer}
+        return names | {key: value for key, value in self.first.sweep.items() if key not in names}
 
     def scores(self, metric: str, validation: bool = False) -> Floats:
         """(seeds,)"""
@@ -109,11 +112,14 @@ class Study:
     @property
     def name(self) -> str:
         """The variant's name in the suite."""
-        return self.configs[0].first.variant
+        return self.first.variant
+
+    @property
+    def first(self) -> TranslationRecord:
+        return self.configs[0].first
 
     def same_setting(self, other: "Study") -> bool:
-        first, second = self.configs[0].first, other.configs[0].first
-        return self.name == other.name and setting_facts(first) == setting_facts(second)
+        return self.name == other.name and setting_facts(self.first) == setting_facts(other.first)
 
     @cached_property
     def regimes(self) -> dict[tuple[str, str | None], list[Configuration]]:
@@ -133,6 +139,12 @@ class Study:
 
 def named(configs: Iterable[Configuration], regime: str) -> list[Configuration]:
     return [config for config in configs if config.name == regime]
+
+
+def pairable(configs: Iterable[Configuration]) -> bool:
+    """Whether their runs can be set against each other seed by seed."""
+    runs = [one.records for one in configs]
+    return len({tuple(map(_seed, own)) for own in runs}) == 1 and all(record.paired for own in runs for record in own)
 
 
 def origin(configs: Iterable[Configuration]) -> str:
@@ -161,7 +173,9 @@ class Experiment:
         self.trainer = records[0].trainer
         found = {name: metric for one in self.configs for name, metric in one.metrics.items()}
         added = [] if validation else sorted(found.keys() - METRICS.keys())  # only test translations are kept
-        self.metrics = {name: found[name] for name in (*METRICS, *added) if name in found}
+        chosen_by = {one.first.definition.setting.recipe.select_by for one in self.configs}
+        headline = ["chrf"] * (chosen_by == {"chrf"})  # a checkpoint that bpc chose may translate far too badly
+        self.metrics = {name: found[name] for name in (*headline, *METRICS, *added) if name in found}
         self.main_metric = next(iter(self.metrics))
         self._adjusted: dict[object, float] = {}
         self.invented = any(corpus.invented for one in self.configs for corpus in one.first.corpora.values())
@@ -179,7 +193,15 @@ class Experiment:
         """The columns that tell the configurations apart, but for the regime."""
         usual = {"variant": MAIN, "tokenizer": "bpe"}
         keys = [key for key, value in usual.items() if any(getattr(one, key) != value for one in self.configs)]
-        return [*(text(key.capitalize(), key) for key in keys), languages("Auxiliary", "auxiliary")]
+        return [
+            *(text(key.capitalize(), key) for key in keys),
+            *self.source_column,
+            languages("Auxiliary", "auxiliary"),
+        ]
+
+    @property
+    def source_column(self) -> list[Column]:
+        return [languages("Source", "source")] * any(one.source for one in self.configs)
 
     @property
     def mark(self) -> list[Column]:
@@ -196,15 +218,25 @@ def studies(
 ) -> list[Study]:
     """One suite's. Records that share a name but not their settings are never mixed: the label says how they differ."""
     found, titles = [], metric_titles([*records, *published])
-    for variant, given in group(records, lambda record: record.variant).items():
+    several = len({record.source for record in (*records, *published)}) > 1
+    namesakes = group(published, lambda record: (record.variant, record.source))
+    for (variant, source), given in group(records, lambda record: (record.variant, record.source)).items():
         own = set(map(id, given))
-        namesakes = [record for record in published if record.variant == variant]
-        for label, members in told_apart([*given, *namesakes], variant, setting_facts):
+        for label, members in told_apart([*given, *namesakes.get((variant, source), ())], variant, setting_facts):
             if mine := [record for record in members if id(record) in own]:
                 origins = dict.fromkeys(own, origin)
-                configs = _configs(label, [*mine, *_lacking(mine, members)], origins, titles)
+                configs = _configs(
+                    label, [*mine, *_lacking(mine, members)], origins, titles, source if several else None
+                )
                 found.append(Study(mine[0].suite, label, sorted(configs, key=_order)))
-    return sorted(found, key=lambda study: (study.name != MAIN, study.variant))
+    return sorted(found, key=_study_order)
+
+
+def _study_order(study: Study) -> tuple[object, ...]:
+    """A sweep's numbers rise."""
+    first = study.first
+    values = [(isinstance(value, str), value) for value in first.sweep.values()]
+    return first.unswept != MAIN, first.unswept, first.source, values, study.variant
 
 
 def metric_titles(records: Iterable[TranslationRecord]) -> Titles:
@@ -255,7 +287,7 @@ def _split(
 
 
 def _configs(
-    variant: str, records: Sequence[TranslationRecord], origins: Mapping[int, str], titles: Titles
+    variant: str, records: Sequence[TranslationRecord], origins: Mapping[int, str], titles: Titles, source: str | None
 ) -> Iterator[Configuration]:
     """origins: by `id()`, for the records that are not borrowed."""
 
@@ -274,7 +306,7 @@ def _configs(
                 earliest = [min(copies, key=replication_order) for _, copies in sorted(group(runs, _seed).items())]
                 whose = origins.get(id(runs[0]), PUBLISHED)
                 yield Configuration(
-                    runs[0].suite, variant, tokenizer, auxiliary or None, regime, whose, earliest, runs, titles
+                    runs[0].suite, variant, tokenizer, auxiliary or None, regime, whose, earliest, runs, titles, source
                 )
 
 

@@ -64,6 +64,11 @@ def _tips(names: Sequence[str], numbers: Mapping[str, str]) -> list[Spec]:
     return [*({"field": name} for name in names), *(_number(*pair, format=".4~r") for pair in numbers.items())]
 
 
+def _zero(channel: str) -> Spec:
+    mark = {"type": "rule", "strokeDash": [4, 3], "color": _GREY}
+    return {"data": {"values": [{}]}, "mark": mark, "encoding": {channel: {"datum": 0}}}
+
+
 def forest(rows: Sequence[Row], axis: str, zero: bool = True) -> Chart | None:
     """rows: name, estimate, low, high, verdict, and `clear`, which fills the mark. None if too many to read."""
     if not 0 < len(rows) <= MAX_ROWS:
@@ -89,8 +94,7 @@ def forest(rows: Sequence[Row], axis: str, zero: bool = True) -> Chart | None:
         )
         tips = _tips(["name", "verdict"], {name: name for name in ("estimate", "low", "high")})
         shared = {"y": y, "stroke": stroke, "tooltip": tips}
-        origin = {"data": {"values": [{}]}, "mark": {"type": "rule", "strokeDash": [4, 3], "color": _GREY}}
-        layers: list[Spec] = [origin | {"encoding": {"x": {"datum": 0}}}] * zero
+        layers = [_zero("x")] * zero
         if any(row["low"] is not None for row in rows):
             ends = {"x": x | {"field": "low"}, "x2": {"field": "high"}}
             layers.append({"mark": {"type": "rule", "strokeWidth": 1.5}, "encoding": shared | ends})
@@ -102,28 +106,63 @@ def forest(rows: Sequence[Row], axis: str, zero: bool = True) -> Chart | None:
 
 
 def curves(rows: Sequence[Row]) -> Chart | None:
-    """rows: group, regime, update, bpc. Each regime has a dash of its own: a stroke of some length, and some dots."""
+    """rows: group, regime, update, bpc."""
     if not rows:
         return None
-    groups, regimes = (list(dict.fromkeys(row[key] for row in rows)) for key in ("group", "regime"))
-    dashes = [[1, 0], *([(4, 9, 16)[n % 3], 3, *[1.5, 3] * (n // 3)] for n in range(len(regimes) - 1))]
 
     def layout(narrow: bool) -> Spec:
-        legend: Spec = {"orient": "top", "columns": 1 if narrow else 3, "symbolType": "stroke", "symbolSize": 1600}
-        legend |= {"clipHeight": 12, "labelLimit": 220}
-        title = {"text": {"expr": "choices[chosen]"}, "color": _INK, "fontSize": 12, "anchor": "start"}
         place = {"x": _number("update", "Update"), "y": _number("bpc", "Validation bpc ↓", scale={"zero": False})}
-        line = {"color": _name("regime", scale={"range": _COLOURS}, legend=legend)}
-        line["strokeDash"] = _name("regime", scale={"range": dashes}, legend=legend)
+        line = _lines("regime", [row["regime"] for row in rows], 1 if narrow else 3)
         tips = {"tooltip": _tips(["regime"], {"update": "update", "bpc": "bpc"})}
         layers = [
             {"mark": {"type": "line", "strokeWidth": 2}, "encoding": place | line},
             {"mark": {"type": "circle", "size": 300, "opacity": 0}, "encoding": place | tips},
         ]
-        shown = [{"filter": "datum.group === chosen"}]
-        return {"title": title, "transform": shown, "layer": layers, "height": 200 if narrow else 300}
+        return {"layer": layers, "height": 200 if narrow else 300}
 
-    return _chart([row | {"group": groups.index(row["group"])} for row in rows], layout, "Show", groups)
+    return _grouped(rows, layout)
+
+
+def along(rows: Sequence[Row], across: str, up: str, zero: bool) -> Chart | None:
+    """rows: group, name, value, estimate, low, high. A line for each name, over evenly spaced values in their order."""
+    if not rows:
+        return None
+    values = list(dict.fromkeys(printable(row["value"]) for row in rows))
+
+    def layout(narrow: bool) -> Spec:
+        tilted = sum(map(len, values)) * _LETTER > (160 if narrow else 400)
+        x = _name("value", title=printable(across), axis={"labelAngle": -45 * tilted})
+        x["scale"] = {"type": "point", "domain": values, "padding": 0.3}
+        y = _number("estimate", up.split("\n"), scale={"zero": zero})
+        line = _lines("name", [row["name"] for row in rows], 2 if narrow else 4)
+        marked = {"x": x, "y": y, "color": line["color"]}
+        tips = _tips(["name", "value"], {name: name for name in ("estimate", "low", "high")})
+        layers = [_zero("y")] * zero + [{"mark": {"type": "line", "strokeWidth": 2}, "encoding": marked | line}]
+        if any(row["low"] is not None for row in rows):
+            ends = {"y": y | {"field": "low"}, "y2": {"field": "high"}}
+            layers.append({"mark": {"type": "rule", "strokeWidth": 1.5}, "encoding": marked | ends})
+        layers.append({"mark": {"type": "circle", "size": 40, "opacity": 1}, "encoding": marked | {"tooltip": tips}})
+        return {"layer": layers, "height": 200 if narrow else 300}
+
+    return _grouped(rows, layout)
+
+
+def _lines(field: str, names: Sequence[str], columns: int) -> Spec:
+    """Each name has a colour and a dash of its own: a stroke of some length, and some dots."""
+    dashes = [[1, 0], *([(4, 9, 16)[n % 3], 3, *[1.5, 3] * (n // 3)] for n in range(len(set(names)) - 1))]
+    legend: Spec = {"orient": "top", "columns": columns, "symbolType": "stroke", "symbolSize": 1600}
+    legend |= {"clipHeight": 12, "labelLimit": 220}
+    looks = {"color": _COLOURS, "strokeDash": dashes}
+    return {channel: _name(field, scale={"range": values}, legend=legend) for channel, values in looks.items()}
+
+
+def _grouped(rows: Sequence[Row], layout: Callable[[bool], Spec]) -> Chart:
+    """With a menu that shows the rows of one `group`."""
+    groups = list(dict.fromkeys(row["group"] for row in rows))
+    title = {"title": {"text": {"expr": "choices[chosen]"}, "color": _INK, "fontSize": 12, "anchor": "start"}}
+    shown = {"transform": [{"filter": "datum.group === chosen"}]} | (title if any(groups) else {})
+    numbered = [row | {"group": groups.index(row["group"])} for row in rows]
+    return _chart(numbered, lambda narrow: shown | layout(narrow), "Show", groups)
 
 
 def scatter(rows: Sequence[Row], predictors: Sequence[str], score: str) -> Chart | None:

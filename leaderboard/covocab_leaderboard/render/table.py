@@ -65,6 +65,14 @@ def signed(value: float, digits: int) -> str:
     return f"{value:+z.{digits}f}".replace("-", "−")
 
 
+def estimated(row: Row, digits: int, key: str = "mean") -> str:
+    """For a sentence: `+1.2 (+0.9 to +1.5)`. The ends are `KEY_low` and `KEY_high`, or else `low` and `high`."""
+    low, high = (row.get(f"{key}_{end}", row.get(end)) for end in ("low", "high"))
+    return signed(row[key], digits) + (
+        "" if low is None else f" ({signed(low, digits)} to {signed(high or 0, digits)})"
+    )
+
+
 def text(header: str, key: str) -> Column:
     return header, lambda row: Cell("" if row.get(key) is None else str(row[key]))
 

@@ -51,11 +51,9 @@ class Board:
         """A record of each configuration."""
         return [config.first for config in self.report.configs]
 
-    @cached_property
+    @property
     def metric(self) -> str:
-        """That of the headline. Where there is bpc too, chrF is fit for it only if chrF chose every checkpoint."""
-        chosen_by = {case.definition.setting.recipe.select_by for case in self.cases}
-        return "chrf" if chosen_by == {"chrf"} and "chrf" in self.report.metrics else self.report.main_metric
+        return self.report.main_metric
 
     @property
     def deltas(self) -> Sequence[Row]:
@@ -63,11 +61,12 @@ class Board:
 
     @property
     def weight(self) -> tuple[object, ...]:
-        """Real text comes before invented text, then intervals, then more runs. A result never counts."""
+        """Real text comes before invented text, then intervals, then more runs with them. A result never counts."""
         seeds = [row["n"] for row in self.deltas]
         plain = len({one.tokenizer for one in self.report.configs}) == 1
-        tested = max(seeds, default=0) > 1
-        return bool(seeds), not self.report.invented, tested, self.report.suite == "paper", plain, sum(seeds)
+        tested = sum(count for count in seeds if count > 1)
+        real, paper = not self.report.invented, self.report.suite == "paper"
+        return bool(seeds), real, bool(tested), paper, plain, self.metric == "chrf", tested, len(seeds)
 
     def page(self, path: str, title: str) -> Page:
         return Page(path, title, f"../records/{self.slug}.html")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from covocab.records.store import dump_records
 from covocab_leaderboard.correlation.saved import load_saved
-from covocab_leaderboard.experiments.predictors import across_auxiliaries
+from covocab_leaderboard.experiments.gains import GAINS, SHARING
 from covocab_leaderboard.grouping import PUBLISHED, YOURS, group
 from covocab_leaderboard.publishing import gather
 from covocab_leaderboard.report import analyse
@@ -40,11 +40,12 @@ def result_pages(
     boards: Sequence[Board], grids: Sequence[Grid], folders: Sequence[Path], examples: Examples = lambda board: None
 ) -> Iterator[Page]:
     """Each is made when it is asked for: the user's before the published ones, and the most evidence first."""
+    published = [grid for grid in grids if grid.origin == PUBLISHED]
     for origin in (YOURS, PUBLISHED):
         for board in sorted(boards, key=lambda board: board.weight, reverse=True):
             if board.report.origin == origin:
                 yours = next((other for other in boards if other.report.published is board.report), None)
-                yield from _suite_pages(board, yours, None if yours else examples(board))
+                yield from _suite_pages(board, published, yours, None if yours else examples(board))
         for own, beside in _transfer_suites(grids):
             if own[0].origin == origin:
                 yield from grid_pages(own, beside)
@@ -58,18 +59,23 @@ def _transfer_suites(grids: Sequence[Grid]) -> Iterator[tuple[list[Grid], bool]]
     return ((own, origin == YOURS and (suite, PUBLISHED) in suites) for (suite, origin), own in suites.items())
 
 
-def _suite_pages(board: Board, yours: Board | None, examples: Page | None) -> list[Page]:
+def _suite_pages(board: Board, grids: Sequence[Grid], yours: Board | None, examples: Page | None) -> list[Page]:
     further = {"Sentences": examples} if examples else {}
-    if found := across_auxiliaries(board.report):
-        page = Page(f"correlations/{board.slug}.md", f"{board.name}: what predicts the gain")
-        add_answer(page, found)
-        page.html(
-            "<p>Which second language, or <dfn>auxiliary</dfn>, gains most from shared tokens? Each is one row here. "
-            f"Its gain is how far sharing lowers bpc in {page.link(board.name, f'suites/{board.slug}.html')}.</p>"
-        )
-        further["What predicts the gain"] = add_correlations(page, found)
+    for gain in GAINS if board.report.atlases else [SHARING]:
+        if found := [one.correlation(gain) for one in board.report.gains if gain in one.values]:
+            name = board.slug + f"--{slug(gain.replace(' ', '-'))}" * (gain != SHARING)
+            page = Page(f"correlations/{name}.md", f"{board.name}: what predicts the {gain}")
+            add_answer(page, found)
+            page.html(
+                "<p>Which second language, or <dfn>auxiliary</dfn>, helps most? Each row here is one auxiliary beside "
+                f"one source language. Its {gain} is how far {' is better than '.join(GAINS[gain])} in "
+                f"{page.link(board.name, f'suites/{board.slug}.html')}. Transfer goes from the auxiliary, so the "
+                "tables below call that the source, and the language that it helps the target.</p>"
+            )
+            page.explain(*GAINS[gain])
+            further[f"What predicts the {gain}"] = add_correlations(page, found, heat_map=False)
     addresses = {title: f"../{page.address}" for title, page in further.items()}
-    return [suite_page(board, addresses, yours), records_page(board), *further.values()]
+    return [suite_page(board, addresses, grids, yours), records_page(board), *further.values()]
 
 
 def _saved_pages(folders: Sequence[Path]) -> Iterator[Page]:

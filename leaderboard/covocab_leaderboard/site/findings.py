@@ -52,12 +52,20 @@ def design(board: Board) -> str:
     text += f" They learn from {pairs(board, 'train') or 'no'} such sentence pairs"
     if helped := pairs(board, "auxiliary"):
         text += f", and {helped} from a second language, the <dfn>auxiliary</dfn>"
+        text += ", on which they train first" * any(case.definition.setting.child for case in board.cases)
     if board.deltas:
         text += (
             ". Each is trained twice: with the two languages sharing the embeddings of equal tokens "
             "(<dfn>joint</dfn>), and with none shared (<dfn>disjoint</dfn>)"
         )
     return f"{text}."
+
+
+def levels(board: Board, auxiliary: str | None = None) -> str:
+    """The range of the joint and disjoint models' scores, with one auxiliary or with any."""
+    configs = (one for one in board.report.configs if auxiliary in (None, one.auxiliary))
+    scores = (one.mean_and_sd(board.metric)[0] for one in configs if one.name in ("joint", "disjoint"))
+    return spread(scores, f".{METRICS[board.metric].digits - 1}f")
 
 
 def sharing(board: Board) -> list[str]:
@@ -72,19 +80,24 @@ def sharing(board: Board) -> list[str]:
         return f"{signed(row['mean'], metric.difference_digits)} with {board.label(row)}{interval}"
 
     size = f"ranges from {told(rows[0])} to {told(rows[-1])}" if len(rows) > 1 else f"is {told(rows[0])}"
-    levels = (one.mean_and_sd(board.metric)[0] for one in board.report.configs if one.name in ("joint", "disjoint"))
-    level = spread(levels, f".{metric.digits - 1}f")
     sentences = [
-        _tally(board, rows, metric.title),
-        f"The models' {metric.title} is {level}, and the effect of sharing {size}.",
+        tally(board, rows, metric.title),
+        f"The models' {metric.title} is {levels(board)}, and the effect of sharing {size}.",
     ]
     other = "bpc" if board.metric == "chrf" else "chrf"
     if other in board.report.deltas and any(row["p"] is not None for row in board.report.deltas[other].data):
-        sentences.append(_tally(board, board.report.deltas[other].data, METRICS[other].title))
+        sentences.append(tally(board, board.report.deltas[other].data, METRICS[other].title))
     return sentences
 
 
-def _tally(board: Board, rows: Sequence[Row], metric: str) -> str:
+def weakness(board: Board) -> str:
+    """For a suite in which some models do not translate yet."""
+    weak, studies = len(board.report.weak.cells), len(board.report.studies)
+    opening = "The" if weak == studies else f"In {weak} of {studies} settings, the"
+    return f"{opening} models do not translate yet, so their results may not hold for ones that do."
+
+
+def tally(board: Board, rows: Sequence[Row], metric: str) -> str:
     by_verdict = group(rows, lambda row: "flawed" if verdict(row) in FLAWS else verdict(row))
 
     def where(word: str) -> str:

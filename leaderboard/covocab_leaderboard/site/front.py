@@ -3,15 +3,22 @@
 from collections.abc import Sequence
 
 from covocab.records.metrics import METRICS
+from covocab_leaderboard.experiments.gains import SHARING
 from covocab_leaderboard.grouping import PUBLISHED, YOURS, group
 from covocab_leaderboard.render.names import listed
 from covocab_leaderboard.render.table import tabulate, text
+from covocab_leaderboard.site.atlas_page import add_heat_map
 from covocab_leaderboard.site.board import MENUS, Board
-from covocab_leaderboard.site.findings import design, sharing
+from covocab_leaderboard.site.findings import design
+from covocab_leaderboard.site.headlines import headlines
 from covocab_leaderboard.site.markup import link, safe
 from covocab_leaderboard.site.page import Page
 from covocab_leaderboard.site.paper import CREDIT
 from covocab_leaderboard.site.suite_page import add_sharing_chart
+
+MAX_FINDINGS = 5
+MAX_SETTINGS = 3
+"""A suite that tests the paper's claims in more settings than this has them on its own page alone."""
 
 
 def front_page(boards: Sequence[Board], pages: Sequence[Page]) -> Page:
@@ -22,7 +29,7 @@ def front_page(boards: Sequence[Board], pages: Sequence[Page]) -> Page:
     menus = group(pages, lambda other: other.menu)
     if lead:
         page.html(f"<p>{design(lead)}</p>")
-        page.answer(*(found := sharing(lead)))
+        page.answer(*(found := headlines(lead)))
         page.explain(*found)
     else:
         page.answer("No published records compare models with and without shared tokens yet.")
@@ -39,6 +46,8 @@ def front_page(boards: Sequence[Board], pages: Sequence[Page]) -> Page:
         level = f" They hold for models of this size and quality: the best score {max(bleu):.1f} BLEU." if bleu else ""
         page.html(f"<p>These are the results of {source}, the experiment with the most evidence.{level}</p>")
         page.explain(level)
+        if atlas := next((one for one in published if len(one.report.atlases) == 1 and one is not lead), None):
+            _atlas(page, atlas, MAX_FINDINGS - len(found))
     for origin, heading in ((YOURS, "Your runs"), (PUBLISHED, "All experiments")):
         if others := menus.get(MENUS[origin]):
             page.heading(heading)
@@ -52,9 +61,21 @@ def front_page(boards: Sequence[Board], pages: Sequence[Page]) -> Page:
     return page
 
 
+def _atlas(page: Page, board: Board, room: int) -> None:
+    page.heading("Who helps whom")
+    page.items(map(safe, found := headlines(board)[:room]))
+    page.explain(*found)
+    add_heat_map(page, board.report.atlases[0], SHARING, board.path)
+    page.html(f"<p>These are the results of {link(board.name, f'suites/{board.slug}.html')}.</p>")
+
+
 def _claims(page: Page, boards: Sequence[Board]) -> None:
-    """Of the suites that test them with one tokenizer, so that a claim has one verdict in each."""
-    tested = [board for board in boards if len({(r["variant"], r["tokenizer"]) for r in board.report.claims.data}) == 1]
+    """A column for each setting of a suite that tests them, so that a claim has one verdict in each."""
+    settings = {
+        board: group((row for row in board.report.claims.data if row["metric"] == board.metric), board.label)
+        for board in boards
+    }
+    tested = [board for board in boards if 0 < len(settings[board]) <= MAX_SETTINGS]
     if not tested:
         return
     page.heading("Do the paper's claims hold?")
@@ -63,10 +84,12 @@ def _claims(page: Page, boards: Sequence[Board]) -> None:
     links = listed(link(board.name, f"suites/{board.slug}.html#the-papers-claims") for board in tested)
     page.html(f"<p>The claims are from {CREDIT}.{unrun} The numbers are under {links}.</p>")
     verdicts: dict[str, dict[str, str]] = {}
+    columns = [text("Claim", "claim")]
     for board in tested:
-        for row in board.report.claims.data:
-            if row["metric"] == board.metric:
-                verdicts.setdefault(row["claim"], {"claim": row["claim"]})[board.path] = row["verdict"]
-    columns = [text("Claim", "claim"), *(text(f"{b.name}, by {METRICS[b.metric].title}", b.path) for b in tested)]
+        for label, rows in settings[board].items():
+            header = ", ".join(filter(None, [board.name, label, f"by {METRICS[board.metric].title}"]))
+            columns.append(text(header, header))
+            for row in rows:
+                verdicts.setdefault(row["claim"], {"claim": row["claim"]})[header] = row["verdict"]
     note = "An empty cell: that experiment does not test the claim. Reversed: the opposite holds."
     page.table(tabulate("claims", "The paper's claims", list(verdicts.values()), columns, note))

@@ -13,6 +13,7 @@ from covocab_leaderboard.site.board import Board
 from covocab_leaderboard.site.findings import direction, pairs
 from covocab_leaderboard.site.markup import safe
 from covocab_leaderboard.site.page import Page
+from covocab_leaderboard.stats.seeds import LEAST_PAIRED
 from covocab_leaderboard.transfer.grids import Grid
 
 _WORKS: dict[str, Any] = tomllib.loads(Path(__file__).with_name("references.toml").read_text(encoding="utf-8"))
@@ -50,12 +51,20 @@ def _training(board: Board) -> str:
     def recipe(key: str) -> list[Any]:
         return [getattr(case.definition.setting.recipe, key) for case in board.cases]
 
+    children = [child for case in board.cases if (child := case.definition.setting.child)]
+    stages = children and (
+        " A model with an auxiliary trained on that alone, and then for "
+        f"{spread(child.recipe.updates for child in children)} further updates in which "
+        f"{spread((child.source_share for child in children), '.0%')} of the pairs were the source's."
+    )
     return (
         f"The models were Transformers of width {spread(recipe('width'))}, with {spread(recipe('layers'))} layers on "
         f"each side, trained with {_each(map(str.capitalize, recipe('optimizer')), 'or')} for at most "
-        f"{spread(recipe('updates'))} updates of {spread(recipe('batch_tokens'))} tokens. Translations were made "
-        f"with a beam of {spread(recipe('beam'))}, from the checkpoint with the best validation "
-        f"{_each(recipe('select_by'), 'or')}."
+        f"{spread(recipe('updates'))} updates of {spread(recipe('batch_tokens'))} tokens.{stages or ''} "
+        f"Translations were made with a beam of {spread(recipe('beam'))}, from the checkpoint with the best "
+        f"validation {_each(recipe('select_by'), 'or')}."
+    ) + " Zero-shot models were chosen without the source's text." * any(
+        not case.corpora["train"].pairs for case in board.cases
     )
 
 
@@ -86,6 +95,7 @@ def add_translation_methods(page: Page, board: Board) -> None:
         f"The signatures of sacreBLEU {_cite('post2018call')} are {_each(signatures)}." if signatures else "",
         "Intervals are 95%, and add the variance over seeds to a jackknife over blocks of test sentences. Tests are "
         f"two-sided, and p-values are adjusted within each table {_cite('holm1979simple')}.",
+        f"Comparisons with {LEAST_PAIRED} seeds or more are paired by seed." * all(one.paired for one in records),
         _made_with(records) * (not report.trainer),
     ]
     _add(page, sentences, page.link("the corpora's credits and terms", "corpora.html#terms-and-credits"))
@@ -104,7 +114,8 @@ def add_transfer_methods(page: Page, grids: Sequence[Grid]) -> None:
         f"We correlated {counted(len(predictors), 'predictor')} with the scores by Spearman's ρ.",
         f"Distances between languages are URIEL's {_cite('littell2017uriel')}." * ("genetic_distance" in predictors),
         "Where pairs share languages, 95% intervals and differences between predictors come from a jackknife that "
-        f"leaves out one language at a time. P-values are adjusted within each table {_cite('holm1979simple')}.",
+        "leaves out one language family at a time, or one language where there are under four families. P-values are "
+        f"adjusted within each table {_cite('holm1979simple')}.",
         _made_with(records),
     ]
     _add(page, sentences, page.link("the tasks' credits and terms", "encoders.html#tasks"))

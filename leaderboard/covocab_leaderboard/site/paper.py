@@ -73,14 +73,14 @@ def add_paper(page: Page, report: Report | None) -> None:
 def _counterparts(report: Report) -> dict[tuple[object, ...], Configuration]:
     """By the paper's variant, auxiliary and regime. A variant that was run with several settings gives its fullest."""
     studies = sorted(
-        report.studies, key=lambda study: sum(len(one.runs) for one in study.configs if one.origin == report.origin)
+        (study for study in report.studies if study.first.source == "de"),
+        key=lambda study: sum(len(one.runs) for one in study.configs if one.origin == report.origin),
     )
     return {
         (name, config.first.auxiliary, config.name): config
         for name, study in {study.name: study for study in studies}.items()
         for config in sorted(study.configs, key=lambda one: len(one.records))
-        if (config.origin, config.first.tokenizer.name, config.first.definition.setting.source)
-        == (report.origin, "bpe", "de")
+        if (config.origin, config.first.tokenizer.name) == (report.origin, "bpe")
     }
 
 

@@ -1,7 +1,7 @@
 """A translation suite's page, and the page of its records."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from statistics import fmean
 
@@ -12,20 +12,27 @@ from covocab_leaderboard.experiments.tables import cost, scores, vocabularies
 from covocab_leaderboard.grouping import PUBLISHED, replication_order
 from covocab_leaderboard.render import charts
 from covocab_leaderboard.render.table import Row, Table, number, tabulate, text
+from covocab_leaderboard.site.atlas_page import add_atlas
 from covocab_leaderboard.site.board import MENUS, Board
-from covocab_leaderboard.site.findings import MAX_NAMED, about, design, other_regimes, sharing
+from covocab_leaderboard.site.findings import MAX_NAMED, about, design, other_regimes, weakness
+from covocab_leaderboard.site.headlines import headlines
 from covocab_leaderboard.site.markup import link, safe
 from covocab_leaderboard.site.methods import add_translation_methods
 from covocab_leaderboard.site.page import Page
 from covocab_leaderboard.site.paper import add_paper
 from covocab_leaderboard.site.rankings import add_entering, add_ranking, standings
+from covocab_leaderboard.site.sweep_charts import add_score_curves, delta_curves
+from covocab_leaderboard.transfer.grids import Grid
 
 _SCORE = "score "
 """Before a metric's name in a row, since a user may call one `seed`."""
 
 
-def suite_page(board: Board, further: Mapping[str, str], yours: Board | None = None) -> Page:
-    """further: the addresses of the suite's other pages, by their titles. yours: a user's runs of a published suite."""
+def suite_page(board: Board, further: Mapping[str, str], grids: Sequence[Grid], yours: Board | None = None) -> Page:
+    """further: the addresses of the suite's other pages, by their titles. yours: a user's runs of a published suite.
+
+    grids: the encoders' results, which an atlas is set beside.
+    """
     report = board.report
     page = board.page(board.path, board.name)
     page.menu, page.about = MENUS[report.origin], about(board)
@@ -41,13 +48,23 @@ def suite_page(board: Board, further: Mapping[str, str], yours: Board | None = N
             _yours(page, yours)
     if report.entries:
         add_ranking(page, board)
+    for atlas in report.atlases:
+        if several := len(report.atlases) > 1:
+            page.heading(atlas.gains.name)
+        add_atlas(page, atlas, grids, 2 + several)
     if board.deltas:
         _comparison(page, board, "joint minus disjoint", report.deltas)
+    for heading, table in (("Models that do not translate yet", report.weak), ("Auxiliaries", report.auxiliaries)):
+        if table.cells:
+            page.heading(heading)
+            page.table(table)
     if board.report.claims.cells:
         page.heading("The paper's claims")
         page.table(board.report.claims)
     page.heading("Scores")
-    if not board.deltas:
+    if report.curves:
+        add_score_curves(page, board)
+    elif not board.deltas:
         _scores_chart(page, board)
     page.table(scores(report))
     for kind, tables in report.contrasts.items():
@@ -68,9 +85,10 @@ def suite_page(board: Board, further: Mapping[str, str], yours: Board | None = N
 
 
 def _answer(board: Board) -> list[str]:
-    parts = [sharing(board), other_regimes(board)]
+    parts = [headlines(board), other_regimes(board)]
     about_regimes = len({one.regime for one in board.report.configs}) > MAX_NAMED
     found = [*standings(board), *chain(*(parts[::-1] if about_regimes else parts))]
+    found += [weakness(board)] * bool(board.report.weak.cells and found)
     return found or ["These runs do not set a model with shared tokens against one without, so they give scores alone."]
 
 
@@ -86,12 +104,16 @@ def _yours(page: Page, board: Board) -> None:
 
 
 def add_sharing_chart(page: Page, board: Board, name: str) -> None:
-    """The main chart: joint minus disjoint in one metric, from the largest gain down."""
+    """The main chart: joint minus disjoint in one metric, along a sweep or from the largest gain down."""
     metric = board.report.metrics[name]
     rows = sorted(board.report.deltas[name].data, key=lambda row: row["mean"], reverse=not metric.lower_is_better)
     side = "below" if metric.lower_is_better else "above"
-    chart = charts.forest(board.points(rows), f"{metric.title}, joint minus disjoint\n({side} 0, sharing helps)")
-    caption = f"What sharing tokens does to {metric.title} with each auxiliary. {charts.INTERVALS}"
+    axis = f"{metric.title}, joint minus disjoint\n({side} 0, sharing helps)"
+    caption = f"What sharing tokens does to {metric.title} with each auxiliary."
+    if board.report.curves:
+        chart, caption = delta_curves(board, name, axis), f"{caption} Upright lines are 95% intervals."
+    else:
+        chart, caption = charts.forest(board.points(rows), axis), f"{caption} {charts.INTERVALS}"
     page.chart(chart, f"deltas {name}", caption, board.path)
 
 

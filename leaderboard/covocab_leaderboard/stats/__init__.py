@@ -2,7 +2,7 @@
 
 from covocab_leaderboard.stats.choice import ndcg, regret
 from covocab_leaderboard.stats.pairs import LanguagePairs
-from covocab_leaderboard.stats.result import Result, holm
+from covocab_leaderboard.stats.result import Result, holm, open_ranks
 from covocab_leaderboard.stats.seeds import combine, sentence_variance
 from covocab_leaderboard.stats.textbook import partial_spearman, spearman, steiger, williams
 
@@ -12,6 +12,7 @@ __all__ = [
     "combine",
     "holm",
     "ndcg",
+    "open_ranks",
     "partial_spearman",
     "regret",
     "sentence_variance",

@@ -1,7 +1,7 @@
 """Correlations over language pairs. Rows that share a language are not independent, so the language is the unit."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import permutations
@@ -14,15 +14,23 @@ from covocab_leaderboard.stats.result import Result, t_result
 from covocab_leaderboard.stats.textbook import Undefined, is_perfect, rank_residuals
 
 EXACT_LANGUAGES = 7
-LEAST_LANGUAGES = 4
+LEAST_UNITS = 4
 
 
 class LanguagePairs:
-    """The source and the target of each row. Every column passed to a method has one value for each of them."""
+    """The source and the target of each row. Every column passed to a method has one value for each of them.
 
-    def __init__(self, sources: Sequence[str], targets: Sequence[str]) -> None:
+    families: a key for each language that its relatives have too. If they make enough families, those are the unit.
+    """
+
+    def __init__(
+        self, sources: Sequence[str], targets: Sequence[str], families: Mapping[str, str] | None = None
+    ) -> None:
         self.languages, numbers = np.unique([*sources, *targets], return_inverse=True)
         self.source, self.target = np.split(numbers, 2)
+        keys = [families[code] for code in self.languages] if families else []
+        self.by_family = len(set(keys)) >= LEAST_UNITS
+        self.units = np.unique(keys if self.by_family else self.languages, return_inverse=True)[1]
         self._known: dict[bytes, Floats] = {}
 
     @property
@@ -32,17 +40,22 @@ class LanguagePairs:
         distinct = len(np.unique(self.source * size + self.target))
         return len(self.source) == distinct == size * (size - 1) and not (self.source == self.target).any()
 
+    @property
+    def permutes(self) -> bool:
+        """Relabelling is the sharper test, but it needs the complete grid and takes no account of families."""
+        return self.complete and not self.by_family
+
     def correlation(
         self, x: ArrayLike, y: ArrayLike, controls: Sequence[ArrayLike] = (), resamples: int = 9999
     ) -> Result:
-        """Spearman's or the partial correlation: the jackknife's interval, and on a complete grid a permutation p."""
+        """Spearman's or the partial correlation: the jackknife's interval, and its p unless `permutes`."""
         result = self.jackknife(x, y, controls)
-        if self.complete and not math.isnan(result.statistic):
+        if self.permutes and not math.isnan(result.statistic):
             return replace(result, pvalue=self.permutation_pvalue(x, y, controls, resamples))
         return result
 
     def jackknife(self, x: ArrayLike, y: ArrayLike, controls: Sequence[ArrayLike] = ()) -> Result:
-        """Leave out one language at a time. `se` is on Fisher's z scale."""
+        """Leave out one language, or one family, at a time. `se` is on Fisher's z scale."""
         r = math.nan
         try:
             r = _correlate(x, y, controls)
@@ -79,14 +92,33 @@ class LanguagePairs:
             extreme += int((np.abs(products[0]) / lengths >= abs(left @ right) - 1e-12).sum())
         return extreme / len(labels) if exact else (1 + extreme) / (1 + resamples)
 
+    def mean(self, values: Floats, rows: NDArray[np.bool_], minus: NDArray[np.bool_] | None = None) -> Result:
+        """The mean of some rows, or how far it exceeds that of others. The jackknife leaves out the units they have."""
+        terms = [(1, rows)] if minus is None else [(1, rows), (-1, minus)]
+
+        def within(kept: NDArray[np.bool_]) -> float:
+            return sum(sign * float(values[own & kept].mean()) for sign, own in terms)
+
+        samples = [kept for _, kept in self._without_each() if any((own & ~kept).any() for _, own in terms)]
+        estimate = within(np.ones_like(rows))
+        if len(samples) < 3 or not all((own & kept).any() for _, own in terms for kept in samples):
+            return Result(estimate, n=int(rows.sum()), reason="too few languages, so no interval")
+        return self._summarise(estimate, np.array([within(kept) for kept in samples]))
+
+    def _without_each(self) -> Iterator[tuple[str, NDArray[np.bool_]]]:
+        """Each unit's languages, and the rows that have none of them."""
+        for unit in np.unique(self.units):
+            own = self.units == unit
+            yield ", ".join(map(str, self.languages[own])), ~own[self.source] & ~own[self.target]
+
     def _left_out(self, x: ArrayLike, y: ArrayLike, controls: Sequence[ArrayLike]) -> Floats:
-        if len(self.languages) < LEAST_LANGUAGES:
-            raise Undefined(f"fewer than {LEAST_LANGUAGES} languages, so no interval")
+        if len(self.languages) < LEAST_UNITS:
+            raise Undefined(f"fewer than {LEAST_UNITS} languages, so no interval")
         columns = np.array([x, y, *controls], dtype=float)
         if (key := columns.tobytes()) not in self._known:
             values = []
-            for number, language in enumerate(self.languages):
-                kept = columns[:, (self.source != number) & (self.target != number)]
+            for language, rows in self._without_each():
+                kept = columns[:, rows]
                 try:
                     values.append(_correlate(kept[0], kept[1], list(kept[2:])))
                 except Undefined as error:

@@ -1,8 +1,9 @@
 """What every test returns, and what all of them share."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -43,3 +44,11 @@ def holm(pvalues: Sequence[float]) -> list[float]:
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
     values[order] = np.minimum(1, np.maximum.accumulate(values[order] * np.arange(len(order), 0, -1)))
     return list(values.tolist())
+
+
+def open_ranks(size: int, pvalue: Callable[[int, int], float]) -> list[tuple[tuple[int, int], list[int]]]:
+    """For things in order, best first: the best and worst rank that pairwise tests leave open, and whom each beats."""
+    pairs = list(combinations(range(size), 2))
+    clear = [pair for pair, p in zip(pairs, holm([pvalue(*pair) for pair in pairs]), strict=True) if p < 0.05]
+    below = [[loser for winner, loser in clear if winner == place] for place in range(size)]
+    return [((1 + sum(place in others for others in below), size - len(own)), own) for place, own in enumerate(below)]

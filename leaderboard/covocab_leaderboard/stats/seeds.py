@@ -10,6 +10,9 @@ from covocab.base.ragged import Floats
 from covocab.records.metrics import Metric
 from covocab_leaderboard.stats.result import Result, t_result
 
+LEAST_PAIRED = 3
+"""Two pairs leave one degree of freedom, and then the interval covers as little as 87%."""
+
 
 def without_each_block(metric: Metric, counts: ArrayLike) -> Floats:
     """counts: (..., blocks, columns). Returns (..., blocks): the corpus score with each block left out."""
@@ -22,13 +25,15 @@ def sentence_variance(left_out: Floats) -> float:
     return float((len(left_out) - 1) * left_out.var())
 
 
-def combine(terms: Sequence[tuple[float, ArrayLike]], sentences: float = 0.0) -> Result:
+def combine(terms: Sequence[tuple[float, ArrayLike]], sentences: float = 0.0, paired: bool = False) -> Result:
     """A weighted sum of the mean scores. terms: pairs of a weight and a configuration's scores, one a seed.
 
     The variance is Welch's plus `sentences`, the variance that comes from the choice of test sentences.
-    Seeds are not paired.
+    paired: every term has the same seeds in the same order. With enough of them, each seed's sum is one observation.
     """
     samples = [(weight, np.asarray(scores, dtype=float)) for weight, scores in terms]
+    if paired and len(samples[0][1]) >= LEAST_PAIRED:
+        samples = [(1, np.sum([weight * scores for weight, scores in samples], 0))]
     mean = math.fsum(weight * scores.mean() for weight, scores in samples)
     n = min(len(scores) for _, scores in samples)
     if n < 2:
