@@ -10,14 +10,14 @@ from covocab.base.interruption import Stop
 from covocab.base.storage import digest
 from covocab.corpora.invented import invent
 from covocab.corpora.spec import Invented
+from covocab.experiment.loading import blocks
 from covocab.model.recipe import preset
 from covocab.records.common import FORMAT
+from covocab.records.experiment import Definition, ExperimentRecord
 from covocab.records.metrics import block_scores
 from covocab.records.store import read_records
-from covocab.records.translation import Definition, TranslationRecord
 from covocab.runner.execution import execute
 from covocab.runner.run import Run
-from covocab.translation.loading import blocks
 from covocab.vocabulary.overlap import describe_overlap
 from covocab_leaderboard.report import analyse
 from covocab_leaderboard.site.board import Board
@@ -141,7 +141,7 @@ def made_up(regime="joint", seed=1, bpc=2.0, auxiliary="sv", tokenizer="bpe", su
         | {"versions": {}},
         "date": "2027-01-01",
     }
-    return TranslationRecord.model_validate(content | fields)
+    return ExperimentRecord.model_validate(content | fields)
 
 
 def redefined(record, **changes):

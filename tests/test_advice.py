@@ -62,7 +62,7 @@ def planned(cli, *arguments):
 
 
 def test_plan_counts_the_updates_that_are_left_and_a_parent_once(cli, monkeypatch):
-    monkeypatch.setattr("covocab.translation.forecast.seconds_an_update", lambda *_: 1)
+    monkeypatch.setattr("covocab.experiment.forecast.seconds_an_update", lambda *_: 1)
     found = planned(cli, write_suite(updates="1000"), "-n", "2")
     assert (found["cases"], found["done"], found["deltas"], found["seeds"]) == (6, 0, 1, 2)
     assert 3000 < found["seconds"] < 3200 and not Path("results").exists()
@@ -71,7 +71,7 @@ def test_plan_counts_the_updates_that_are_left_and_a_parent_once(cli, monkeypatc
 
 
 def test_plan_asks_more_seeds_of_a_smaller_effect(cli, monkeypatch):
-    monkeypatch.setattr("covocab.translation.forecast.seconds_an_update", lambda *_: 1)
+    monkeypatch.setattr("covocab.experiment.forecast.seconds_an_update", lambda *_: 1)
     suite = write_suite(test='{ invented = { domain = "talk" }, lines = 3000 }')
     large, small, tiny = (planned(cli, suite, "--effect", effect)["seeds_needed"] for effect in (8, 0.9, 0.001))
     assert large == 3 < small and tiny is None

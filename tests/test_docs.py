@@ -5,12 +5,12 @@ import re
 import shlex
 from pathlib import Path
 
+from covocab.experiment.loading import load_cases
+from covocab.experiment.suite import Suite
 from covocab.model.recipe import Recipe
 from covocab.records.store import read_records
 from covocab.transfer.cases import load_transfer_cases
-from covocab.translation.encoded import encode
-from covocab.translation.loading import load_cases
-from covocab.translation.suite import Suite
+from covocab.translation.encoding import encode
 from covocab.vocabulary.regimes import REGIMES
 from support import ROOT, make_boards, write_suite
 

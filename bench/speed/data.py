@@ -5,10 +5,10 @@ from pathlib import Path
 
 import sacrebleu
 
+from covocab.experiment.cases import Case
+from covocab.experiment.loading import load_cases
 from covocab.transfer.cases import Grid, load_transfer_cases
-from covocab.translation.cases import Case
-from covocab.translation.encoded import encode
-from covocab.translation.loading import load_cases
+from covocab.translation.encoding import encode
 
 
 def suite(name: str) -> Path:

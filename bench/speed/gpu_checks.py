@@ -18,6 +18,7 @@ from torch import Tensor
 
 from covocab.base.ragged import Ragged
 from covocab.base.suites import find_suite
+from covocab.experiment.loading import load_cases
 from covocab.model import layout
 from covocab.model.device import autocast
 from covocab.model.recipe import preset
@@ -25,8 +26,7 @@ from covocab.model.search import translate
 from covocab.model.stepping import Stepping
 from covocab.model.training import Training
 from covocab.model.transformer import Transformer
-from covocab.translation.encoded import encode
-from covocab.translation.loading import load_cases
+from covocab.translation.encoding import encode
 from speed.harness import Row
 from speed.ours import seeded_model
 from speed.tiny_encoder import write_encoder, write_task

@@ -14,7 +14,7 @@ from covocab.model.recipe import Recipe, preset
 from covocab.model.search import translate
 from covocab.model.training import Training
 from covocab.model.transformer import Transformer
-from covocab.translation.encoded import encode
+from covocab.translation.encoding import encode
 from speed.data import first_case
 
 

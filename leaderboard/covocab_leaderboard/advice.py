@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from covocab.base.errors import duration
+from covocab.base.errors import InputError, duration
 from covocab.base.storage import bundled
 from covocab.base.suites import Forecast
 from covocab.records.common import Record
@@ -27,13 +27,20 @@ def published_suggester() -> Suggester:
     return Suggester(*report.atlases)
 
 
-def power(records: Sequence[Record], forecast: Forecast, metric: str, effect: float | None) -> Row:
+def power(records: Sequence[Record], forecast: Forecast, metric: str | None, effect: float | None) -> Row:
     """From a suite's own finished cases, or else from those of a published suite."""
     if not forecast.deltas:
         return {}
-    own = noise(records, metric, forecast.test_pairs)
-    found = own or noise(_published(TYPICAL), metric, forecast.test_pairs)
-    assert found
+    metric = metric or ("chrf" if forecast.translates else "bpc")
+    if METRICS[metric].translates and not forecast.translates:
+        raise InputError(f"--metric: a language model has no {metric}.")
+    found = own = noise(records, metric, forecast.test_pairs)
+    if not own and forecast.translates:
+        found = noise(_published(TYPICAL), metric, forecast.test_pairs)
+    if not found and effect:
+        raise InputError("--effect needs the noise of this suite's deltas. Run three seeds of one first.")
+    if not found:
+        return {}
     row: Row = {"metric": metric, "deltas": forecast.deltas, "seeds": forecast.seeds}
     row |= {"seed_sd": found.seeds**0.5, "noise_from": "own" if own else TYPICAL}
     row["least_effect"] = found.least_effect(forecast.seeds, forecast.deltas) if forecast.seeds > 1 else None

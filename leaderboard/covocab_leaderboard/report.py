@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from covocab.records.common import Record
+from covocab.records.experiment import ExperimentRecord
 from covocab.records.transfer import TransferRecord
-from covocab.records.translation import TranslationRecord
 from covocab_leaderboard.experiments.report import Report
 from covocab_leaderboard.grouping import PUBLISHED, YOURS, group
 from covocab_leaderboard.render.table import Table
@@ -44,9 +44,9 @@ def tables_of(reports: Sequence[Report], found: Sequence[Grid], marked: bool, br
 
 def _validated(records: Sequence[Record]) -> list[Record]:
     """Transfer records have no validation scores, and nor have those of another trainer."""
-    return [record for record in records if isinstance(record, TranslationRecord) and record.validation]
+    return [record for record in records if isinstance(record, ExperimentRecord) and record.validation]
 
 
-def _by_kind(records: Sequence[Record]) -> tuple[list[tuple[str, list[TranslationRecord]]], list[TransferRecord]]:
-    suites = group((record for record in records if isinstance(record, TranslationRecord)), lambda r: r.suite)
+def _by_kind(records: Sequence[Record]) -> tuple[list[tuple[str, list[ExperimentRecord]]], list[TransferRecord]]:
+    suites = group((record for record in records if isinstance(record, ExperimentRecord)), lambda r: r.suite)
     return sorted(suites.items()), [record for record in records if isinstance(record, TransferRecord)]

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from covocab.records.common import Record
+from covocab.records.experiment import ExperimentRecord
 from covocab.records.transfer import TransferRecord
-from covocab.records.translation import TranslationRecord
 from covocab_leaderboard.experiments.report import Report
 from covocab_leaderboard.experiments.studies import Configuration
 from covocab_leaderboard.grouping import PUBLISHED, YOURS, group, replication_order
@@ -127,7 +127,7 @@ class Results:
     def _table(self, name: str) -> "DataFrame":
         return _frame(self._data[name], _COLUMNS[name]).drop(columns="records", errors="ignore")  # the site's anchors
 
-    def _translation_runs(self) -> Iterable[tuple[Report, Configuration, TranslationRecord]]:
+    def _translation_runs(self) -> Iterable[tuple[Report, Configuration, ExperimentRecord]]:
         reports, _ = self._analysed
         return ((report, config, record) for report in reports for config in report.configs for record in config.runs)
 
@@ -139,11 +139,11 @@ def _frame(rows: Sequence[Row], first: Sequence[str]) -> "DataFrame":
     return DataFrame(rows, columns=columns).astype(dict.fromkeys(_NUMBERS.intersection(first), float))
 
 
-def _curve(record: TranslationRecord) -> Sequence[tuple[int, float]]:
+def _curve(record: ExperimentRecord) -> Sequence[tuple[int, float]]:
     return record.training.curve if record.training else ()
 
 
-def _labels(config: Configuration, record: TranslationRecord) -> Row:
+def _labels(config: Configuration, record: ExperimentRecord) -> Row:
     row = config.labels() | {"regime": config.regime, "seed": record.definition.seed, "id": record.id}
     return row | {"origin": config.origin, "replication": all(record is not other for other in config.records)}
 
@@ -153,7 +153,7 @@ def _common(record: Record) -> Row:
     return row | {"date": str(record.date)}
 
 
-def _translation_row(report: Report, config: Configuration, record: TranslationRecord) -> Row:
+def _translation_row(report: Report, config: Configuration, record: ExperimentRecord) -> Row:
     """A user's metric may have any name, so one that is taken gets a suffix."""
     row = _labels(config, record) | (record.validation if report.validation else record.scores) | _common(record)
     row |= {key: getattr(record.training, key, None) for key in ("parameters", "updates", "best_update")}

@@ -14,7 +14,7 @@ from covocab.base.files import read_lines
 from covocab.base.storage import sha256
 from covocab.corpora.download import checksum, fetch
 from covocab.corpora.spec import Corpus, File, catalog
-from covocab.translation.texts import Part, SuiteTexts
+from covocab.experiment.texts import Part, SuiteTexts
 from stand_ins import TEST_SET, write_archive, write_test_set
 from support import load_suite, sentences, shared, write_suite
 

@@ -11,7 +11,7 @@ import pytest
 
 from covocab.base.storage import digest
 from covocab.corpora.spec import catalog
-from covocab.translation.loading import load_cases
+from covocab.experiment.loading import load_cases
 from support import ROOT, sentences, shared
 
 SPLITS = ["train"] * 8 + ["dev", "test"]

@@ -10,7 +10,7 @@ from covocab.base.errors import InputError
 from covocab.corpora.invented import lexicon
 from covocab.corpora.selection import select, sentence_key
 from covocab.corpora.spec import Corpus
-from covocab.translation.texts import SuiteTexts
+from covocab.experiment.texts import SuiteTexts
 from support import load_suite, sentences, write_pairs, write_suite
 
 NUMBERED = [(f"de {n}", f"en {n}") for n in range(100)]

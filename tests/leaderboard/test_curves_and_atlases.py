@@ -1,18 +1,20 @@
 """Reports and pages of sweeps and of many sources, on records with a planted answer."""
 
 import json
+from itertools import product
 from pathlib import Path
 
 import pytest
 
 from covocab.records.store import write_records
+from covocab_leaderboard.experiments.intrinsic import intrinsic_correlations
 from covocab_leaderboard.experiments.suggestion import Suggester
 from covocab_leaderboard.site.atlas_page import beside_encoders
 from covocab_leaderboard.site.contents import contents
 from covocab_leaderboard.site.headlines import headlines
 from covocab_leaderboard.transfer.grids import grids
 from made_up_results import made_up_atlas, made_up_grid, made_up_sweep, with_chrf
-from support import made_up_pair, make_boards, redefined
+from support import made_up, made_up_pair, make_boards, redefined
 
 WORTH = {"sv": [12, 6, 1], "fi": [0, 0, 0]}
 
@@ -135,3 +137,23 @@ def test_a_held_out_prediction_owes_nothing_to_its_own_family(atlas):
     assert {source for source, code in before if before[source, code] == after[source, code]} == {"fi", "hu"}
     lost = {row["picker"]: row["all"] for row in Suggester(*make_boards(atlas)[0].report.atlases).regrets.data}
     assert lost["covocab suggest"] < lost["chance"] / 2
+
+
+def test_tokenizers_are_ranked_by_chrf_over_all_pairs_and_set_against_their_measures(cli):
+    records = []
+    for place, source, seed in product(range(5), ["nb", "hi"], (1, 2, 3)):
+        record = redefined(made_up("joint", seed, tokenizer=f"t{place}"), setting={"source": source})
+        facts = record.vocabulary.model_copy(update={"intrinsic": {"compression": place, "parity": place * 3 % 5}})
+        chrf = seed + (20 + 5 * place if source == "nb" else 40 - 2 * place)
+        records.append(with_chrf(record.model_copy(update={"vocabulary": facts}), chrf))
+    rows = reported(cli, records[:-1])["rankings"]
+    assert [(row["tokenizer"], row["metric"], row["best_rank"], row["worst_rank"]) for row in rows] == [
+        *((f"t{4 - rank}", "chrf", rank, rank) for rank in range(1, 5)),
+        ("t4", "chrf", None, None),
+    ]
+    assert [round(rows[0][key], 0) for key in ("pair nb with sv", "pair hi with sv")] == [37, 36]
+    (found,) = intrinsic_correlations(make_boards(records)[0].report.entries)
+    assert [(row["predictor"], round(row["rho"], 1)) for row in found.correlations.data] == [
+        ("compression", 1),
+        ("parity", 0.5),
+    ]

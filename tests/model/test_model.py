@@ -6,13 +6,13 @@ import torch
 from torch.nn.functional import cross_entropy, gelu
 from toys import CPU, plain_log_probabilities, plain_logits, toy_model, toy_text, use_cpu_forms
 
+from covocab.experiment.held_out import sentence_bits
 from covocab.model import layout
 from covocab.model.device import claim
 from covocab.model.dropout import dropout
 from covocab.model.loss import batch_loss
 from covocab.model.recipe import preset
 from covocab.model.transformer import Layer, Transformer, rotate
-from covocab.translation.evaluation import sentence_bits
 
 SOURCE, TARGET = toy_text(110, seed=1), toy_text(110, seed=2)
 PAIRS = list(zip(SOURCE.tolist(), TARGET.tolist(), strict=True))

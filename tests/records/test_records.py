@@ -5,8 +5,8 @@ import pytest
 from pydantic import ValidationError
 
 from covocab.model.recipe import Recipe
+from covocab.records.experiment import Definition, RecordedRecipe
 from covocab.records.store import dump_records, read_records, schema, write_records
-from covocab.records.translation import Definition, RecordedRecipe
 from support import ROOT, made_up, made_up_pair, run_here, write_pairs, write_suite
 
 

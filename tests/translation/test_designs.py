@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from covocab.base.errors import CaseError, InputError, Interrupted
 from covocab.base.interruption import Stop
 from covocab.base.ragged import repeated
+from covocab.experiment.cutting import Cutting
+from covocab.experiment.loading import load_cases
 from covocab.model.training import Training
 from covocab.runner.execution import execute
 from covocab.runner.slots import Slot
-from covocab.translation.cutting import Cutting
-from covocab.translation.encoded import encode
-from covocab.translation.loading import load_cases
+from covocab.translation.encoding import encode
 from support import TOY_MODEL, outcomes, run_here, sentences, write_pairs, write_suite
 
 SWEDISH = 'source = "talk.sv", target = "talk.en"'

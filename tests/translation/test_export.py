@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import covocab
+from covocab.experiment.loading import load_cases
 from covocab.records.store import read_records, write_records
-from covocab.translation.encoded import encode
+from covocab.translation.encoding import encode
 from covocab.translation.exported import as_words
-from covocab.translation.loading import load_cases
 from support import outcomes, write_suite
 
 JOINT = Path("out/sv-joint-seed1")

@@ -7,10 +7,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from covocab.corpora.selection import text_of
+from covocab.experiment.cutting import Cutting
+from covocab.experiment.loading import load_cases
 from covocab.model.recipe import preset
-from covocab.translation.cutting import Cutting
-from covocab.translation.encoded import encode
-from covocab.translation.loading import load_cases
+from covocab.translation.encoding import encode
 from covocab.vocabulary.rows import to_rows
 from covocab.vocabulary.segmentation import segment
 from covocab.vocabulary.submissions import paper_tokenizer

@@ -9,10 +9,10 @@ import pytest
 
 from covocab.base.cache import cached
 from covocab.base.errors import CaseError
+from covocab.experiment.loading import load_cases
 from covocab.records.store import read_records, write_records
 from covocab.runner.run import Run
-from covocab.translation.encoded import encode
-from covocab.translation.loading import load_cases
+from covocab.translation.encoding import encode
 from covocab.vocabulary.outputs import trusting_last_outputs
 from support import ROOT, run_here, write_suite
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from covocab.base.suites import find_suite
-from covocab.translation.loading import load_cases
+from covocab.experiment.loading import load_cases
 from support import write_suite
 
 

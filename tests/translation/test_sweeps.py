@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from covocab.base.errors import InputError
-from covocab.translation import budget
+from covocab.experiment import budget
+from covocab.experiment.loading import load_cases
 from covocab.translation.kind import needs
-from covocab.translation.loading import load_cases
 from support import TOY, TOY_MODEL, run_here, sentences, write_pairs, write_suite
 
 ONE = {"seeds": "[1]", "regimes": '["joint"]'}

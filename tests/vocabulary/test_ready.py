@@ -8,9 +8,9 @@ import pytest
 import sentencepiece
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from covocab.translation.cutting import Cutting
-from covocab.translation.encoded import encode
-from covocab.translation.loading import load_cases
+from covocab.experiment.cutting import Cutting
+from covocab.experiment.loading import load_cases
+from covocab.translation.encoding import encode
 from support import write_pairs, write_suite
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from covocab.base.errors import InputError
 from covocab.corpora.invented import lexicon
-from covocab.translation.encoded import encode
-from covocab.translation.loading import load_cases
+from covocab.experiment.loading import load_cases
+from covocab.translation.encoding import encode
 from covocab.vocabulary import lexical, regimes
 from covocab.vocabulary.lexical import Language
 from covocab.vocabulary.segmentation import Segmented

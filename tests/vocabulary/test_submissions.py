@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from covocab.translation.cutting import Cutting
-from covocab.translation.loading import load_cases
+from covocab.experiment.cutting import Cutting
+from covocab.experiment.loading import load_cases
 from support import ROOT, run_here, sentences, write_suite
 
-SHIPPED = sorted(path.stem for path in (ROOT / "suites/tokenizers").iterdir() if path.is_file())
+SHIPPED = sorted(path.stem for path in (ROOT / "suites/tokenizers").glob("[!_]*"))
 
 
 def submit(body, before="", name="mine.py"):

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import jensenshannon
 
 from covocab.base.languages import distances, iso_code
+from covocab.experiment.cutting import Cutting
+from covocab.experiment.loading import load_cases
 from covocab.records.overlap import overlap_of_overlaps
-from covocab.translation.cutting import Cutting
-from covocab.translation.encoded import encode
-from covocab.translation.loading import load_cases
+from covocab.translation.encoding import encode
 from covocab.vocabulary.overlap import literal_predictors
 from covocab.vocabulary.rows import UNKNOWN, assign_rows
 from support import write_pairs, write_suite

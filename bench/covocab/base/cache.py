@@ -13,7 +13,7 @@ from platformdirs import user_cache_path
 from covocab.base.errors import InputError
 from covocab.base.storage import digest, file_hash, sha256
 
-LAYOUT = 2
+LAYOUT = 3
 """Rises when a change of code alters what some input builds, so that no earlier entry is taken for it."""
 
 _MANIFEST = ".manifest"

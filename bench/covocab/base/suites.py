@@ -35,6 +35,7 @@ class Forecast:
     deltas: int = 0
     seeds: int = 0
     test_pairs: int | None = None
+    translates: bool = False
 
 
 def suite_folders() -> list[Path]:

@@ -38,7 +38,7 @@ def suggest(
 def plan(
     suite: SuiteName,
     effect: Annotated[float | None, Option(metavar="X", help="The least joint minus disjoint that matters.")] = None,
-    metric: Annotated[str, Option(metavar="M", help="The effect's metric: chrf, bleu or bpc.")] = "chrf",
+    metric: Annotated[str | None, Option(metavar="M", help="chrf, bleu or bpc. [default: the headline metric]")] = None,
     k: Expression = None,
     workers: Annotated[int | None, Option("-n", "--workers", min=1, help="[default: as for run]")] = None,
     results: Results = RESULTS,
@@ -52,7 +52,7 @@ def plan(
     from covocab.runner.run import Run
     from covocab_leaderboard.advice import plan_table, power
 
-    if metric.lower() not in METRICS:
+    if metric and metric.lower() not in METRICS:
         raise InputError(f"--metric: {unknown('metric', metric, METRICS)}")
     if effect is not None and not 0 < abs(effect) < math.inf:
         raise InputError("--effect is the size of a difference in scores, such as 1 for chrF. It cannot be 0.")
@@ -62,5 +62,5 @@ def plan(
         raise InputError(f"--effect is about joint minus disjoint, and {job.path} has no such cases.")
     row: Row = {"suite": job.path.stem, "cases": found.cases, "done": len(found.records), "device": found.device}
     row |= {"workers": found.workers, "seconds": found.seconds, "text_read": found.read}
-    row |= power(found.records, found.forecast, metric.lower(), effect and abs(effect))
+    row |= power(found.records, found.forecast, metric and metric.lower(), effect and abs(effect))
     show([plan_table(row)], form, row)

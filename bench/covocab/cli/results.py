@@ -1,13 +1,16 @@
 """Commands that take records."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Option, Typer
 
 from covocab import api
 from covocab.base.errors import CaseError, InputError
 from covocab.cli.options import RESULTS, Folders, Format, Formats, say, show
+
+if TYPE_CHECKING:
+    from covocab.experiment.cases import Case
 
 app = Typer()
 
@@ -67,12 +70,14 @@ def check(
 
 
 def _check_suite_or_tokenizer(name: str, suite: str) -> str:
+    from covocab.experiment.trial import check_tokenizer
     from covocab.runner.run import Run
-    from covocab.translation.trial import check_tokenizer
     from covocab.vocabulary.submissions import is_tokenizer
 
     try:
-        return check_tokenizer(name, suite) if is_tokenizer(name) else Run(name, RESULTS).check()
+        if not is_tokenizer(name):
+            return Run(name, RESULTS).check()
+        return check_tokenizer([cast("Case", slot.case) for slot in Run(suite, RESULTS, [name]).slots])
     except CaseError as error:
         raise InputError(str(error)) from None
 

@@ -13,8 +13,8 @@ from covocab.records.metrics import BLOCKS, METRICS, block_scores
 from covocab.records.overlap import members
 
 if TYPE_CHECKING:
+    from covocab.records.experiment import ExperimentRecord
     from covocab.records.transfer import TransferRecord
-    from covocab.records.translation import TranslationRecord
 
 _ALWAYS = {"bpc", "chrf", "bleu"}
 """The metrics that every translation record has. One that was added later is missing from earlier records."""
@@ -30,9 +30,11 @@ def disagreements(records: Iterable[tuple[str, Record]]) -> Iterator[str]:
                 yield f"{place}: its {subject} are not those of {there}, which has the same test set"
 
 
-def scoring_faults(record: "TranslationRecord") -> Iterator[str]:
+def scoring_faults(record: "ExperimentRecord") -> Iterator[str]:
     pairs = record.corpora["test"].pairs if "test" in record.corpora else 0
-    known = [name for name, metric in METRICS.items() if metric.translates or not record.trainer]
+    known = [
+        name for name, metric in METRICS.items() if (record.translates if metric.translates else not record.trainer)
+    ]
     unvalidated = record.trainer or ("valid" in record.corpora and not record.corpora["valid"].pairs)
     validated = record.validation.keys() == (set() if unvalidated else record.scores.keys())
     if not validated or not _ALWAYS & set(known) <= record.scores.keys() == record.blocks.keys() <= set(known):
@@ -52,7 +54,7 @@ def scoring_faults(record: "TranslationRecord") -> Iterator[str]:
             yield "the references' lengths in words and in characters do not fit each other"
 
 
-def added_faults(record: "TranslationRecord") -> Iterator[str]:
+def added_faults(record: "ExperimentRecord") -> Iterator[str]:
     pairs = record.corpora["test"].pairs if "test" in record.corpora else 0
     for name, added in record.added.items():
         metric = added.metric(name)
@@ -64,7 +66,7 @@ def added_faults(record: "TranslationRecord") -> Iterator[str]:
             yield f"{name} is {added.score}, but its counts give {found}"
 
 
-def training_faults(record: "TranslationRecord") -> Iterator[str]:
+def training_faults(record: "ExperimentRecord") -> Iterator[str]:
     run, setting = record.training, record.definition.setting
     budget = setting.recipe.updates + (setting.child.recipe.updates if setting.child else 0)
     if any(bool(record.trainer) == bool(fact) for fact in (run, record.machine.precision)):
@@ -85,8 +87,10 @@ def training_faults(record: "TranslationRecord") -> Iterator[str]:
         yield "it trained on fewer tokens than it made updates"
 
 
-def vocabulary_faults(record: "TranslationRecord") -> Iterator[str]:
+def vocabulary_faults(record: "ExperimentRecord") -> Iterator[str]:
     facts, regime = record.vocabulary, record.definition.regime
+    if record.translates == (record.source == record.definition.setting.target):
+        yield "a language model's source is its target, and a translation's is not"
     if regime.code is None and (regime.name == "baseline") == bool(record.definition.auxiliaries):
         yield "a baseline has no auxiliary, and every other regime has one"
     if overlap := facts.overlap:

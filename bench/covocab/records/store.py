@@ -13,8 +13,8 @@ from covocab.base.files import read_lines
 from covocab.base.schema import explain
 from covocab.base.storage import write_atomically
 from covocab.records.common import FORMAT, Record
+from covocab.records.experiment import ExperimentRecord
 from covocab.records.transfer import TransferRecord
-from covocab.records.translation import TranslationRecord
 from covocab.records.upgrade import upgrade
 
 MAX_RECORD_BYTES = 10**6
@@ -23,7 +23,7 @@ _WAY_OUT = "If it was a case's record, delete the file, and `covocab run` trains
 
 @cache
 def _adapter() -> TypeAdapter[Record]:
-    return TypeAdapter(Annotated[TranslationRecord | TransferRecord, Field(discriminator="kind")])
+    return TypeAdapter(Annotated[ExperimentRecord | TransferRecord, Field(discriminator="kind")])
 
 
 def schema() -> dict[str, Any]:

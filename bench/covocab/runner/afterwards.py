@@ -7,14 +7,14 @@ from pathlib import Path
 
 from covocab.base.errors import CaseError, InputError
 from covocab.base.storage import write_atomically
+from covocab.experiment.cases import Case
+from covocab.records.experiment import MAX_ADDED, ExperimentRecord, suite_elsewhere
 from covocab.records.references import References
-from covocab.records.translation import MAX_ADDED, TranslationRecord, suite_elsewhere
 from covocab.runner.run import Run
 from covocab.runner.slots import Slot
 from covocab.translation import added_metric, export, importing
 from covocab.translation.added_metric import Scorer, TestSet
-from covocab.translation.cases import Case
-from covocab.translation.encoded import encode
+from covocab.translation.encoding import encode
 from covocab.translation.importing import CaseElsewhere
 
 
@@ -48,7 +48,7 @@ def import_run(run: Run, folder: Path, trainer: str) -> list[Slot]:
     return slots
 
 
-def _store(slot: Slot, record: TranslationRecord, translations: list[str]) -> None:
+def _store(slot: Slot, record: ExperimentRecord, translations: list[str]) -> None:
     """The same translations again change nothing, so the record keeps its date and its added metrics."""
     path, text = slot.folder.translations, "".join(f"{line}\n" for line in translations).encode()
     if earlier := slot.record():
@@ -85,12 +85,12 @@ def score_run(run: Run, path: Path, python: Path | None) -> tuple[list[Slot], di
 
 def _add(scorer: Scorer, version: str, slot: Slot, test: TestSet) -> None:
     record, name = slot.record(), scorer.file.name
-    assert isinstance(record, TranslationRecord)
+    assert isinstance(record, ExperimentRecord)
     if len(record.added.keys() | {name}) > MAX_ADDED:
         raise CaseError(f"a record holds at most {MAX_ADDED} added metrics.")
     added = scorer.score(test, test.translations(slot.folder, record), version)
     record = slot.record()  # anew, since another command may have added its own metric meanwhile
-    assert isinstance(record, TranslationRecord)
+    assert isinstance(record, ExperimentRecord)
     if record.added.get(name) != added:
         slot.save(record.model_copy(update={"added": record.added | {name: added}}))
 
@@ -105,7 +105,7 @@ def _every_slot(run: Run) -> Iterator[tuple[Case, Slot]]:
 
 
 def _cases(run: Run) -> list[Case]:
-    if not (cases := [slot.case for slot in run.slots if isinstance(slot.case, Case)]):
+    if not (cases := [slot.case for slot in run.slots if isinstance(slot.case, Case) and slot.case.suite.target]):
         raise InputError(f"{run.path} is not a translation suite.")
     return cases
 

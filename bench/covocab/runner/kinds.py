@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, cast
+from typing import Any, Protocol, cast
 
 from covocab.base.errors import InputError, unknown
 from covocab.base.interruption import Stop
@@ -13,14 +13,19 @@ from covocab.corpora.needs import Needs
 from covocab.records.common import Record
 from covocab.records.folder import CaseFolder
 
-KINDS = {"translation": "covocab.translation.kind", "transfer": "covocab.transfer.kind"}
+KINDS = {
+    "translation": "covocab.translation.kind",
+    "language-model": "covocab.language_model.kind",
+    "transfer": "covocab.transfer.kind",
+}
 """The module behind each value of a suite's `kind`. The first is the default."""
 
 
 class Case(Protocol):
     """One configuration and one seed. Only `id` and `labels` may read data."""
 
-    kind: ClassVar[str]
+    @property
+    def kind(self) -> str: ...
 
     @property
     def suite_name(self) -> str: ...

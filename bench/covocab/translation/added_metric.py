@@ -16,10 +16,10 @@ from covocab.base.errors import CaseError, InputError
 from covocab.base.files import read_lines
 from covocab.base.ragged import Floats
 from covocab.base.storage import digest
+from covocab.records.experiment import ExperimentRecord
 from covocab.records.folder import CaseFolder
 from covocab.records.metrics import METRICS, Added, block_sums, in_blocks, mean_metric
 from covocab.records.references import References
-from covocab.records.translation import TranslationRecord
 from covocab.translation import metric_process
 from covocab.vocabulary.submissions import read_python
 
@@ -51,7 +51,7 @@ class TestSet:
     sources: Sequence[str]
     references: References
 
-    def translations(self, folder: CaseFolder, record: TranslationRecord) -> list[str]:
+    def translations(self, folder: CaseFolder, record: ExperimentRecord) -> list[str]:
         """The stored ones, if they are still those that the record scored."""
         if not folder.translations.exists():
             raise CaseError(f"{folder.translations} is missing; a record alone holds no translations.")

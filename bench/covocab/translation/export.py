@@ -15,11 +15,11 @@ from covocab.base.errors import InputError
 from covocab.base.ragged import Ints, Ragged
 from covocab.base.storage import digest, write_atomically
 from covocab.corpora.selection import Text
-from covocab.translation.cases import Case
-from covocab.translation.cutting import Cutting
-from covocab.translation.encoded import Encoded, encode
+from covocab.experiment.cases import Case
+from covocab.experiment.cutting import Cutting
+from covocab.experiment.texts import Role
+from covocab.translation.encoding import Encoded, encode
 from covocab.translation.exported import ExportedCase, source_words, target_words
-from covocab.translation.texts import Role
 from covocab.translation.trainers import marian_settings, transformers_settings
 
 MARK = ".covocab-export"

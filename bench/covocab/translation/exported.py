@@ -9,9 +9,9 @@ import regex
 
 from covocab.base.errors import InputError
 from covocab.base.files import read_text
+from covocab.experiment.cases import Case
 from covocab.records.overlap import SPECIALS
-from covocab.translation.cases import Case
-from covocab.translation.encoded import Encoded
+from covocab.translation.encoding import Encoded
 from covocab.vocabulary.rows import owner
 
 _SEPARATORS = regex.compile(r"[\s\p{Cc}]")

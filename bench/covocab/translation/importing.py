@@ -11,12 +11,13 @@ from typing import Self
 from covocab import __version__
 from covocab.base.errors import InputError
 from covocab.base.files import read_lines
+from covocab.experiment.cases import Case
+from covocab.experiment.facts import record_fields
 from covocab.records.common import Machine
+from covocab.records.experiment import ExperimentRecord, Setting, suite_elsewhere
 from covocab.records.metrics import METRICS, block_scores, in_blocks
 from covocab.records.references import References
-from covocab.records.translation import Setting, TranslationRecord, suite_elsewhere
-from covocab.translation.cases import Case
-from covocab.translation.encoded import Encoded, encode, record_fields
+from covocab.translation.encoding import Encoded, encode
 from covocab.translation.exported import ExportedCase, target_words
 from covocab.vocabulary.rows import END, UNKNOWN
 
@@ -97,11 +98,11 @@ def _rows(path: Path, lines: Sequence[str], rows: Mapping[str, int]) -> Iterator
             ) from None
 
 
-def record_of(case: CaseElsewhere, data: Encoded, translations: Sequence[str], known: References) -> TranslationRecord:
+def record_of(case: CaseElsewhere, data: Encoded, translations: Sequence[str], known: References) -> ExperimentRecord:
     """data: that of the case as it was exported."""
     blocks = {name: in_blocks(one.count(known, translations)) for name, one in METRICS.items() if one.translates}
     versions = {"covocab": __version__, "sacrebleu": version("sacrebleu")}
-    return TranslationRecord.model_validate(
+    return ExperimentRecord.model_validate(
         record_fields(case, data)
         | {
             "scores": block_scores(blocks),

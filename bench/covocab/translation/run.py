@@ -1,33 +1,32 @@
 """Run one case from its encoded text to its record. Needs no pytest."""
 
 import json
-import math
 import time
 
 import numpy as np
 import safetensors.torch
 
-from covocab.base.errors import CaseError
 from covocab.base.interruption import Stop
 from covocab.base.ragged import Ragged, repeated
 from covocab.base.storage import write_atomically
+from covocab.experiment.cases import Case
+from covocab.experiment.cutting import Cutting
+from covocab.experiment.facts import record_fields, training_facts
+from covocab.experiment.held_out import references_of
+from covocab.experiment.texts import Role
 from covocab.model.checkpoints import train
 from covocab.model.device import choose_device, claim, describe
 from covocab.model.parents import Parent
 from covocab.model.training import Training
 from covocab.model.transformer import Transformer
+from covocab.records.experiment import ExperimentRecord
 from covocab.records.folder import CaseFolder
 from covocab.records.metrics import METRICS
-from covocab.records.references import References
-from covocab.records.translation import TrainingFacts, TranslationRecord
-from covocab.translation.cases import Case
-from covocab.translation.cutting import Cutting
-from covocab.translation.encoded import Encoded, encode, record_fields
+from covocab.translation.encoding import Encoded, encode
 from covocab.translation.evaluation import Evaluation, HeldOut, corpus_chrf
-from covocab.translation.texts import Role
 
 
-def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop) -> TranslationRecord:
+def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop) -> ExperimentRecord:
     claim(device := choose_device(device_name))
     data = encode(case)
     valid, test = held_out(case, data, "valid"), held_out(case, data, "test")
@@ -46,21 +45,20 @@ def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop
     validation = None
     if valid.own:
         validation = valid.evaluate(likeliest, translations if judge is valid else valid.translations(translator))
-    guessing = math.log2(len(data.target.names)) * valid.target.offsets[valid.own]
-    if validation and judge is valid and sum(bits for bits, _ in validation.blocks["bpc"]) > 2 * guessing:
-        raise CaseError("training diverged: the best model is far worse than guessing. Lower the learning rate.")
+        if judge is valid:
+            valid.check_learnt(sum(bits for bits, _ in validation.blocks["bpc"]), len(data.target.names))
     evaluation = test.evaluate(likeliest, test.translations(translator))
     write_atomically(folder.weights, safetensors.torch.save(translator.state_dict()))
     write_atomically(folder.translations, "".join(f"{line}\n" for line in evaluation.translations))
     write_atomically(folder.sentences, json.dumps(_sentences(case, evaluation)))
-    return TranslationRecord.model_validate(
+    return ExperimentRecord.model_validate(
         record_fields(case, data)
         | {
             "scores": evaluation.scores,
             "validation": validation.scores if validation else {},
             "signatures": test.references.signatures,
             "blocks": evaluation.blocks,
-            "training": _training_facts(training, chosen, time.perf_counter() - start, *before),
+            "training": training_facts(training, chosen, time.perf_counter() - start, *before),
             "machine": describe(device, case.recipe.precision),
         }
     ).public()
@@ -90,27 +88,7 @@ def _translator(training: Training, judge: HeldOut | None) -> tuple[str, list[st
 
 
 def held_out(case: Case, data: Encoded, role: Role) -> HeldOut:
-    lines = [line for part in case.parts if part.role == role for line in case.texts.selected(part).target]
-    return HeldOut(*data.pairs(role), References(lines, case.suite.target), data.target, case.selected(role).pairs)
-
-
-def _training_facts(
-    training: Training, translator: str, score_seconds: float, updates: int, tokens: int
-) -> TrainingFacts:
-    """updates, tokens: its parent's."""
-    history = training.history
-    thinned = history.curve[:: -max(1, math.ceil(len(history.curve) / 60))][::-1]
-    return TrainingFacts(
-        parameters=sum(parameter.numel() for parameter in training.model.parameters()),
-        updates=updates + history.update,
-        best_update=updates + history.best["bpc"].update,
-        translating_update=updates + history.best[translator].update,
-        skipped=int(training.skipped),
-        target_tokens=tokens + history.target_tokens,
-        curve=[(updates + update, round(bpc, 4)) for update, bpc in thinned],
-        train_seconds=round(history.seconds, 2),
-        score_seconds=round(score_seconds, 2),
-    )
+    return HeldOut(*data.pairs(role), references_of(case, role), case.selected(role).pairs, vocabulary=data.target)
 
 
 def _sentences(case: Case, evaluation: Evaluation) -> dict[str, object]:

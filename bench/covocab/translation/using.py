@@ -6,15 +6,15 @@ import numpy as np
 import safetensors.torch
 
 from covocab.base.errors import InputError
+from covocab.experiment.cases import Case
+from covocab.experiment.cutting import Cutting
 from covocab.model.device import choose_device, claim
 from covocab.model.search import translate
 from covocab.model.transformer import Transformer
 from covocab.records.common import Record
+from covocab.records.experiment import ExperimentRecord
 from covocab.records.folder import CaseFolder
-from covocab.records.translation import TranslationRecord
-from covocab.translation.cases import Case
-from covocab.translation.cutting import Cutting
-from covocab.translation.encoded import encode
+from covocab.translation.encoding import encode
 from covocab.vocabulary.rows import to_rows
 
 MAX_TOKENS = 1000
@@ -24,9 +24,9 @@ def translate_lines(
     case: Any, record: Record | None, folder: CaseFolder, lines: list[str], device_name: str = "auto"
 ) -> list[str]:
     """One translation for each line; a blank line stays blank."""
-    if not isinstance(case, Case):
+    if not isinstance(case, Case) or not case.suite.target:
         raise InputError(f"{case.suite_name} is not a translation suite.")
-    if not isinstance(record, TranslationRecord) or not folder.weights.exists():
+    if not isinstance(record, ExperimentRecord) or not folder.weights.exists():
         raise InputError(_why_no_model(case, folder))
     data = encode(case)
     if data.vocabulary.encoded != record.vocabulary.encoded:

@@ -14,7 +14,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from covocab.base.errors import CaseError, InputError, unknown
 from covocab.base.schema import Parameters, Typed, explain
 from covocab.base.suites import Seeds
-from covocab.records.translation import Regime
+from covocab.records.experiment import Regime
 from covocab.vocabulary.isolation import isolated, time_limit
 from covocab.vocabulary.lexical import Language
 from covocab.vocabulary.outputs import Outputs

@@ -15,7 +15,7 @@ from covocab.base.schema import HubName, Typed, explain, load_toml, read_toml
 from covocab.base.storage import digest, sha256
 from covocab.base.suites import suite_folders
 from covocab.corpora.hub import commit_of
-from covocab.records.translation import Normalization, TokenizerFacts
+from covocab.records.experiment import Normalization, TokenizerFacts
 from covocab.vocabulary.outputs import Outputs
 
 TOKENIZER_SUFFIXES = (".toml", ".py", ".json", ".model")
@@ -41,8 +41,8 @@ class TokenizerRecipe(Typed):
     def _one_form(self) -> Self:
         if sum(form is not None for form in (self.algorithm, self.file, self.hub)) != 1:
             raise ValueError("give one of `algorithm`, `file` and `hub`")
-        if "normalization" in self.model_fields_set and self.algorithm not in ("bpe", "unigram"):
-            raise ValueError("`normalization` goes with the algorithms bpe and unigram")
+        if "normalization" in self.model_fields_set and not self.algorithm:
+            raise ValueError("`normalization` goes with `algorithm`")
         if self.revision and not self.hub:
             raise ValueError("`revision` goes with `hub`")
         return self
@@ -60,6 +60,12 @@ class Submission:
     @cached_property
     def outputs(self) -> Outputs:
         return Outputs(self.path)
+
+    def unnormalized(self) -> "Submission":
+        """An algorithm's recipe, made to leave the text as it is. Any other tokenizer is what it is."""
+        if not self.recipe or not self.recipe.algorithm:
+            return self
+        return _from_recipe(self.path, self.recipe.model_copy(update={"normalization": "none"}))
 
     @property
     def per_language(self) -> bool:

@@ -13,7 +13,7 @@ from covocab.base.cache import cached
 from covocab.base.errors import InputError
 from covocab.base.files import MAX_LINE_BYTES
 from covocab.corpora.selection import Text
-from covocab.records.translation import Normalization
+from covocab.records.experiment import Normalization
 from covocab.vocabulary.ready import Cutter, hugging_face_cutter, ready_cutter, sentencepiece_cutter
 from covocab.vocabulary.submissions import Submission
 
@@ -40,15 +40,19 @@ def from_recipe(submission: Submission, learn: Learn, size: int, coverage: float
     recipe = submission.recipe
     assert recipe
     if recipe.algorithm == "characters":
-        return _SameForAll(
-            lambda lines: [list("▁".join(["", *unicodedata.normalize("NFKC", x).split()])) for x in lines]
-        )
+        return _SameForAll(lambda lines: [_characters(line, recipe.normalization) for line in lines])
     if recipe.algorithm == "byte-bpe":
-        return _SameForAll(hugging_face_cutter(_train_byte_bpe(learn, size * len(learn))))
+        return _SameForAll(hugging_face_cutter(_train_byte_bpe(learn, size * len(learn), recipe.normalization)))
     if recipe.algorithm:
         model = train_sentencepiece(recipe.algorithm, learn, size * len(learn), coverage, recipe.normalization)
         return _SameForAll(sentencepiece_cutter(model, ESCAPED_MARK if recipe.normalization == "none" else "▁"))
     return _SameForAll(ready_cutter(submission))
+
+
+def _characters(line: str, normalization: Normalization) -> list[str]:
+    exact = normalization == "none"
+    words = line.replace("▁", ESCAPED_MARK).split(" ") if exact else unicodedata.normalize("NFKC", line).split()
+    return list("▁".join(["", *words]))
 
 
 def train_sentencepiece(algorithm: str, learn: Learn, size: int, coverage: float, normalization: Normalization) -> Path:
@@ -96,11 +100,13 @@ def _why_not(error: str, learn: Learn, size: int) -> str:
     return f"{subject}: {error.strip()}"
 
 
-def _train_byte_bpe(learn: Learn, size: int) -> Any:
+def _train_byte_bpe(learn: Learn, size: int, normalization: Normalization) -> Any:
     from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 
     model = Tokenizer(models.BPE())
-    model.normalizer, model.pre_tokenizer = normalizers.NFKC(), pre_tokenizers.ByteLevel(add_prefix_space=True)
+    model.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
+    if normalization == "nfkc":
+        model.normalizer = normalizers.NFKC()
     trainer = trainers.BpeTrainer(
         vocab_size=size, initial_alphabet=pre_tokenizers.ByteLevel.alphabet(), show_progress=False
     )

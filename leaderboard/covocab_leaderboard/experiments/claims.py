@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
+from covocab.records.experiment import MAIN
 from covocab.records.metrics import METRICS
-from covocab.records.translation import MAIN
 from covocab_leaderboard.experiments.comparisons import (
     UNDECIDED,
     Means,

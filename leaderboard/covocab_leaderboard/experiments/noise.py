@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from covocab.records.common import Record
-from covocab.records.translation import TranslationRecord
+from covocab.records.experiment import ExperimentRecord
 from covocab_leaderboard.experiments.studies import studies
 from covocab_leaderboard.stats import sentence_variance
 from covocab_leaderboard.stats.power import Noise
@@ -14,7 +14,7 @@ LEAST_FREEDOM = 2
 
 def noise(records: Sequence[Record], metric: str, test_pairs: int | None = None) -> Noise | None:
     """Pooled over one suite's deltas, and scaled to a test set of this size. None with too few seeds."""
-    translations = [record for record in records if isinstance(record, TranslationRecord)]
+    translations = [record for record in records if isinstance(record, ExperimentRecord)]
     squares, freedom, sentences = 0.0, 0, []
     for joint, disjoint in (pair for study in studies(translations) for pair in study.pairs()):
         seeds = [[record.definition.seed for record in one.records] for one in (joint, disjoint)]

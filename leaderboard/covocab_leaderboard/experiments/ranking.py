@@ -1,4 +1,4 @@
-"""Rank tokenizers by their joint bpc, and say where a user's would stand among the published ones."""
+"""Rank tokenizers by their joint score over all pairs of languages, and place a user's among the published ones."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,12 +7,22 @@ from functools import cached_property
 
 import numpy as np
 
-from covocab_leaderboard.experiments.studies import Configuration, Experiment, Study, auxiliary_text, named, pairable
-from covocab_leaderboard.grouping import group
+from covocab.records.experiment import ExperimentRecord
+from covocab.records.metrics import METRICS
+from covocab_leaderboard.experiments.studies import (
+    Configuration,
+    Experiment,
+    Study,
+    auxiliary_text,
+    headline,
+    named,
+    pairable,
+)
+from covocab_leaderboard.grouping import PUBLISHED, group
 from covocab_leaderboard.stats import Result, combine, holm, open_ranks, sentence_variance
 
 Cases = frozenset[tuple[str, int]]
-"""Pairs of an auxiliary's text and a seed."""
+"""Pairs of a pair of languages, with the auxiliary's text, and a seed."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,7 @@ class Entry:
 
     joint: Sequence[Configuration]
     disjoint: Sequence[Configuration]
+    metric: str
     ranks: tuple[int, int] | None = None
     apart: str | None = None
     beats: list[str] | None = None
@@ -40,15 +51,20 @@ class Entry:
         return _cases(self.joint)
 
     @cached_property
-    def bpc(self) -> Result:
-        return _estimate([(1, self.joint)])
+    def score(self) -> Result:
+        return _estimate([(1, self.joint)], self.metric)
 
     @cached_property
     def delta(self) -> Result | None:
-        return _estimate([(1, self.joint), (-1, self.disjoint)]) if self.disjoint else None
+        return _estimate([(1, self.joint), (-1, self.disjoint)], self.metric) if self.disjoint else None
+
+    @property
+    def sign(self) -> int:
+        """Times a score, it gives a number of which more is better."""
+        return -1 if METRICS[self.metric].lower_is_better else 1
 
     def minus(self, other: "Entry") -> Result:
-        return _estimate([(1, self.joint), (-1, other.joint)])
+        return _estimate([(1, self.joint), (-1, other.joint)], self.metric)
 
     def on(self, cases: Cases) -> "Entry":
         disjoint = _only(self.disjoint, cases) if cases <= _cases(self.disjoint) else []
@@ -56,18 +72,16 @@ class Entry:
 
 
 def rank(experiment: Experiment) -> Iterator[Entry]:
-    """For each study, the best first and then those that stand apart. A tokenizer with no rival is not listed."""
-    published = experiment.published.studies if experiment.published else []
-    for study in experiment.studies:
-        entries = _entries(study, experiment.origin)
-        namesakes = [
-            other for other in published if (other.name, other.first.source) == (study.name, study.first.source)
-        ]
-        rivals = [(other, entry) for other in namesakes for entry in _entries(other, other.configs[0].origin)]
+    """For each variant, the best first and then those that stand apart. A tokenizer with no rival is not listed."""
+    published = _variants(experiment.published) if experiment.published else []
+    for own in _variants(experiment):
+        entries = _entries(own, experiment.origin)
+        namesakes = [others for others in published if others[0].name == own[0].name]
+        rivals = [(others, entry) for others in namesakes for entry in _entries(others, PUBLISHED)]
         tokenizers = {entry.joint[0].first.tokenizer.name for entry in (*entries, *(entry for _, entry in rivals))}
         if len(entries) < 2 and len(tokenizers) < 2:
             continue
-        alike = [entry for other, entry in rivals if other.same_setting(study)]
+        alike = [entry for others, entry in rivals if all(any(map(study.same_setting, others)) for study in own)]
         if field := [entry for entry in _admitted(alike, _required(alike)) if not entry.apart]:
             yield from (one if one.apart else _placed(one, field) for one in _admitted(entries, field[0].cases))
         elif len(entries) > 1:
@@ -77,10 +91,16 @@ def rank(experiment: Experiment) -> Iterator[Entry]:
             yield from _admitted(alone, _required(alone))
 
 
-def _entries(study: Study, origin: str) -> list[Entry]:
-    ranked = (one for one in study.configs if one.origin == origin and "bpc" in one.metrics)
-    own = group(ranked, lambda one: one.tokenizer).values()
-    entries = (Entry(named(configs, "joint"), named(configs, "disjoint")) for configs in own)
+def _variants(experiment: Experiment) -> list[list[Study]]:
+    """Each variant's studies, one a source."""
+    return list(group(experiment.studies, lambda study: study.variant).values())
+
+
+def _entries(studies: Sequence[Study], origin: str) -> list[Entry]:
+    """Another trainer's runs have no known checkpoint or size, and are not ranked."""
+    ranked = [one for study in studies for one in study.configs if one.origin == origin and one.first.training]
+    own, metric = group(ranked, lambda one: one.tokenizer).values(), headline(ranked)
+    entries = (Entry(named(configs, "joint"), named(configs, "disjoint"), metric) for configs in own)
     return [replace(entry, apart=_out_of_competition(entry)) for entry in entries if entry.joint]
 
 
@@ -94,11 +114,15 @@ def _out_of_competition(entry: Entry) -> str | None:
 
 
 def _cases(configs: Sequence[Configuration]) -> Cases:
-    return frozenset((auxiliary_text(one.first), record.definition.seed) for one in configs for record in one.records)
+    return frozenset(_case(record) for one in configs for record in one.records)
+
+
+def _case(record: ExperimentRecord) -> tuple[str, int]:
+    return record.source + auxiliary_text(record), record.definition.seed
 
 
 def _whole(cases: Cases) -> Cases:
-    """The seeds that were run on every auxiliary. If there is none, the cases of one auxiliary."""
+    """The seeds that were run on every pair. If there is none, the cases of one pair."""
     texts = {text for text, _ in cases}
     whole = frozenset((text, seed) for text, seed in cases if all((other, seed) in cases for other in texts))
     return whole or frozenset(case for case in cases if case[0] == min(texts))
@@ -125,19 +149,23 @@ def _admitted(entries: Sequence[Entry], required: Cases) -> list[Entry]:
             reason = entry.apart or f"incomplete: it lacks {missing} of the {len(required)} cases"
             entry = replace(entry, apart=f"{reason}; scored on its own cases")
         found.append(entry.on(required if required and not missing else _whole(entry.cases)))
-    return sorted(found, key=lambda entry: (bool(entry.apart), entry.bpc.statistic))
+    return sorted(found, key=lambda entry: (bool(entry.apart), -entry.sign * entry.score.statistic))
 
 
 def _only(configs: Sequence[Configuration], cases: Cases) -> list[Configuration]:
-    kept = [(one, [r for r in one.records if (auxiliary_text(r), r.definition.seed) in cases]) for one in configs]
+    kept = [(one, [r for r in one.records if _case(r) in cases]) for one in configs]
     return [replace(config, records=records) for config, records in kept if records]
 
 
-def _estimate(terms: Sequence[tuple[float, Sequence[Configuration]]]) -> Result:
-    """One seed's runs on several auxiliaries start alike, so they are averaged into one observation."""
-    scores = [(weight, np.mean([one.scores("bpc") for one in configs], 0)) for weight, configs in terms]
-    left_out = [weight * np.mean([one.left_out["bpc"] for one in configs], (0, 1)) for weight, configs in terms]
-    return combine(scores, sentence_variance(np.sum(left_out, 0)), pairable(one for _, own in terms for one in own))
+def _estimate(terms: Sequence[tuple[float, Sequence[Configuration]]], metric: str) -> Result:
+    """One seed's runs on several pairs start alike, so they are averaged into one observation.
+
+    Each step of the jackknife leaves the same block out of every test set, as those of a multi-parallel corpus need.
+    """
+    scores = [(weight, np.mean([one.scores(metric) for one in configs], 0)) for weight, configs in terms]
+    left_out = (weight / len(configs) * one.left_out[metric].mean(0) for weight, configs in terms for one in configs)
+    sentences = sum(sentence_variance(np.sum(alike, 0)) for alike in group(left_out, len).values())
+    return combine(scores, sentences, pairable(one for _, own in terms for one in own))
 
 
 def _with_ranks(entries: Sequence[Entry]) -> list[Entry]:
@@ -155,7 +183,8 @@ def _placed(entry: Entry, field: Sequence[Entry]) -> Entry:
     """One entry against each published one, as a family of tests of its own."""
     results = [entry.minus(rival) for rival in field]
     adjusted = holm([result.pvalue for result in results])
-    clear = [(rival, result.statistic) for rival, result, p in zip(field, results, adjusted, strict=True) if p < 0.05]
-    beats = [rival.tokenizer for rival, difference in clear if difference < 0]
-    beaten_by = [rival.tokenizer for rival, difference in clear if difference > 0]
+    tests = zip(field, results, adjusted, strict=True)
+    clear = [(rival, entry.sign * result.statistic) for rival, result, p in tests if p < 0.05]
+    beats = [rival.tokenizer for rival, lead in clear if lead > 0]
+    beaten_by = [rival.tokenizer for rival, lead in clear if lead < 0]
     return replace(entry, ranks=(1 + len(beaten_by), 1 + len(field) - len(beats)), beats=beats, beaten_by=beaten_by)

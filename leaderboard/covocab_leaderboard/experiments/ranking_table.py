@@ -1,40 +1,72 @@
-"""A ranking as a table."""
+"""A ranking as tables: over all pairs of languages, and pair by pair."""
 
 from collections.abc import Sequence
 from statistics import fmean
 
+from covocab.records.metrics import METRICS
 from covocab_leaderboard.experiments.ranking import Entry
-from covocab_leaderboard.experiments.studies import Experiment
-from covocab_leaderboard.render.table import Cell, Column, Row, Table, defined, interval, number, tabulate, text
+from covocab_leaderboard.experiments.studies import Configuration, Experiment
+from covocab_leaderboard.grouping import group
+from covocab_leaderboard.render.table import (
+    DIRECTIONS,
+    Cell,
+    Column,
+    Row,
+    Table,
+    defined,
+    interval,
+    number,
+    tabulate,
+    text,
+)
+
+MAX_PAIRS = 12
+"""With more pairs of languages than this, they get no columns."""
 
 
 def ranking_table(experiment: Experiment, entries: Sequence[Entry]) -> Table:
     rows = [_ranking_row(entry) for entry in entries]
     columns = [*experiment.mark, ranks("Rank"), ranks("Would rank", placed=True)]
-    columns += [
-        *(column for column in experiment.labels if column[0] in ("Variant", "Source")),
-        text("Tokenizer", "tokenizer"),
-    ]
+    columns += [*(column for column in experiment.labels if column[0] == "Variant"), text("Tokenizer", "tokenizer")]
     columns += [_names("Beats", "beats"), _names("Beaten by", "beaten_by")]
-    columns += [number("Joint bpc ↓", "mean", 3), interval(3, sign=False), number("Delta ↓", "delta", 3, sign=True)]
-    columns += [interval(3, "delta_", "Delta's interval"), number("Overlap %", "overlap_percent", 1)]
-    columns += [number("Fertility", "fertility", 2), number("Parameters", "parameters"), number("Cases", "cases")]
+    for name in dict.fromkeys(entry.metric for entry in entries):
+        metric, arrow = METRICS[name], METRICS[name].heading[-1]
+        shown = [number(f"Joint {metric.heading}", "mean", metric.digits), interval(metric.digits, sign=False)]
+        shown += [number(f"Delta {arrow}", "delta", metric.difference_digits, sign=True)]
+        shown += [interval(metric.difference_digits, "delta_", "Delta's interval")]
+        pairs = dict.fromkeys(key for row in rows for key in row if key.startswith("pair "))
+        shown += [number(key.removeprefix("pair "), key, metric.digits) for key in pairs if 1 < len(pairs) <= MAX_PAIRS]
+        columns += [_only_for(name, column) for column in shown]
+    columns += [number("Overlap %", "overlap_percent", 1), number("Fertility", "fertility", 2)]
+    columns += [number("Parameters", "parameters"), number("Cases", "cases")]
     note = (
         "Means over the same cases for every ranked entry. A range of ranks holds the places that the pairwise tests, "
-        "after Holm's correction, cannot tell apart. Joint bpc counts all that a tokenizer does, such as lower-casing; "
-        "only Delta, joint minus disjoint, is the work of shared tokens. Lower is better."
+        "after Holm's correction, cannot tell apart. The joint score counts all that a tokenizer does, such as "
+        "lower-casing; only Delta, joint minus disjoint, is the work of shared tokens."
     )
+    if any(" with " in header for header, _ in columns):
+        note += " A column such as `nb with da` is the joint score of one source with one auxiliary."
+    note += f" {DIRECTIONS}"
     if any(entry.beats is not None for entry in entries):
         note += " Would rank: the place of this entry alone among the published ones, whose ranks it does not move."
     return tabulate("rankings", experiment.title("tokenizers"), rows, [*columns, text("Not ranked", "apart")], note)
 
 
+def _only_for(metric: str, column: Column) -> Column:
+    header, show = column
+    return header, lambda row: show(row) if row["metric"] == metric else Cell("")
+
+
+def _pair(config: Configuration) -> str:
+    return f"pair {config.first.source} with {config.auxiliary}"
+
+
 def _ranking_row(entry: Entry) -> Row:
     firsts, delta = [one.first for one in entry.joint], entry.delta
     row: Row = {"suite": entry.joint[0].suite, "variant": entry.joint[0].variant, "tokenizer": entry.tokenizer}
-    row |= {"source": firsts[0].source, "metric": "bpc"}
+    row["metric"] = entry.metric
     row |= dict(zip(("best_rank", "worst_rank"), entry.ranks or (None, None), strict=True))
-    row |= {"mean": entry.bpc.statistic, "low": defined(entry.bpc.low), "high": defined(entry.bpc.high)}
+    row |= {"mean": entry.score.statistic, "low": defined(entry.score.low), "high": defined(entry.score.high)}
     row |= {
         "delta": delta and delta.statistic,
         "delta_low": delta and defined(delta.low),
@@ -45,6 +77,8 @@ def _ranking_row(entry: Entry) -> Row:
     row["parameters"] = fmean(record.training.parameters for record in firsts if record.training)
     row |= {"cases": sum(len(one.records) for one in entry.joint), "apart": entry.apart}
     row |= {"beats": entry.beats, "beaten_by": entry.beaten_by, "origin": entry.joint[0].origin}
+    for pair, configs in group(entry.joint, _pair).items():
+        row[pair] = fmean(one.mean_and_sd(entry.metric)[0] for one in configs)
     return row | {"records": "+".join(one.anchor for one in (*entry.joint, *entry.disjoint))}
 
 

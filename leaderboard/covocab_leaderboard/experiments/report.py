@@ -10,6 +10,7 @@ from covocab_leaderboard.experiments.auxiliaries import auxiliary_ranking
 from covocab_leaderboard.experiments.claims import claims_table
 from covocab_leaderboard.experiments.differences import differences
 from covocab_leaderboard.experiments.gains import Gains, gains
+from covocab_leaderboard.experiments.intrinsic import intrinsic_table
 from covocab_leaderboard.experiments.overlap import overlaps
 from covocab_leaderboard.experiments.ranking import Entry, rank
 from covocab_leaderboard.experiments.ranking_table import ranking_table
@@ -33,7 +34,8 @@ class Report(Experiment):
     def tables(self, brief: bool = False) -> list[Table]:
         tables = [scores(self), *self.deltas.values(), ranking_table(self, self.entries), self.weak]
         if not brief:
-            tables += [self.auxiliaries, *(table for one in self.atlases for table in (one.kinds, one.causes))]
+            tables += [intrinsic_table(self, self.entries), self.auxiliaries]
+            tables += [table for one in self.atlases for table in (one.kinds, one.causes)]
             tables += [table for by_metric in self.contrasts.values() for table in by_metric.values()]
             tables += [vocabularies(self), overlaps(self), self.claims]
         return [table for table in tables if table.cells]

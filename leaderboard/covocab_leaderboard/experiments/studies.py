@@ -10,8 +10,8 @@ import numpy as np
 
 from covocab.base.ragged import Floats
 from covocab.base.storage import digest
+from covocab.records.experiment import MAIN, ExperimentRecord
 from covocab.records.metrics import METRICS, Added, Metric
-from covocab.records.translation import MAIN, TranslationRecord
 from covocab_leaderboard.grouping import PUBLISHED, YOURS, group, replication_order, setting_facts, told_apart
 from covocab_leaderboard.render.table import Column, Row, languages, text
 from covocab_leaderboard.stats.seeds import without_each_block
@@ -36,13 +36,13 @@ class Configuration:
     auxiliary: str | None
     regime: str
     origin: str
-    records: Sequence[TranslationRecord]
-    runs: Sequence[TranslationRecord]
+    records: Sequence[ExperimentRecord]
+    runs: Sequence[ExperimentRecord]
     titles: Titles
     source: str | None = None
 
     @property
-    def first(self) -> TranslationRecord:
+    def first(self) -> ExperimentRecord:
         return self.records[0]
 
     @property
@@ -71,10 +71,10 @@ class Configuration:
         known = METRICS | {title: one.metric(title) for title, one in self.added(self.first).items()}
         return {name: known[name] for name in known if all(self.score(r, name) is not None for r in self.records)}
 
-    def added(self, record: TranslationRecord) -> dict[str, Added]:
+    def added(self, record: ExperimentRecord) -> dict[str, Added]:
         return {self.titles[name, one.version]: one for name, one in record.added.items()}
 
-    def score(self, record: TranslationRecord, metric: str) -> float | None:
+    def score(self, record: ExperimentRecord, metric: str) -> float | None:
         """One run's test score."""
         if metric in METRICS:
             return record.scores.get(metric)
@@ -115,7 +115,7 @@ class Study:
         return self.first.variant
 
     @property
-    def first(self) -> TranslationRecord:
+    def first(self) -> ExperimentRecord:
         return self.configs[0].first
 
     def same_setting(self, other: "Study") -> bool:
@@ -141,6 +141,11 @@ def named(configs: Iterable[Configuration], regime: str) -> list[Configuration]:
     return [config for config in configs if config.name == regime]
 
 
+def headline(configs: Iterable[Configuration]) -> str:
+    """chrF, if it chose every checkpoint. One that bpc chose may translate far too badly."""
+    return "chrf" if {one.first.definition.setting.recipe.select_by for one in configs} == {"chrf"} else "bpc"
+
+
 def pairable(configs: Iterable[Configuration]) -> bool:
     """Whether their runs can be set against each other seed by seed."""
     runs = [one.records for one in configs]
@@ -160,7 +165,7 @@ class Experiment:
 
     def __init__(
         self,
-        records: Sequence[TranslationRecord],
+        records: Sequence[ExperimentRecord],
         validation: bool = False,
         origin: str = YOURS,
         published: "Experiment | None" = None,
@@ -173,9 +178,7 @@ class Experiment:
         self.trainer = records[0].trainer
         found = {name: metric for one in self.configs for name, metric in one.metrics.items()}
         added = [] if validation else sorted(found.keys() - METRICS.keys())  # only test translations are kept
-        chosen_by = {one.first.definition.setting.recipe.select_by for one in self.configs}
-        headline = ["chrf"] * (chosen_by == {"chrf"})  # a checkpoint that bpc chose may translate far too badly
-        self.metrics = {name: found[name] for name in (*headline, *METRICS, *added) if name in found}
+        self.metrics = {name: found[name] for name in (headline(self.configs), *METRICS, *added) if name in found}
         self.main_metric = next(iter(self.metrics))
         self._adjusted: dict[object, float] = {}
         self.invented = any(corpus.invented for one in self.configs for corpus in one.first.corpora.values())
@@ -214,7 +217,7 @@ class Experiment:
 
 
 def studies(
-    records: Sequence[TranslationRecord], origin: str = YOURS, published: Sequence[TranslationRecord] = ()
+    records: Sequence[ExperimentRecord], origin: str = YOURS, published: Sequence[ExperimentRecord] = ()
 ) -> list[Study]:
     """One suite's. Records that share a name but not their settings are never mixed: the label says how they differ."""
     found, titles = [], metric_titles([*records, *published])
@@ -239,25 +242,25 @@ def _study_order(study: Study) -> tuple[object, ...]:
     return first.unswept != MAIN, first.unswept, first.source, values, study.variant
 
 
-def metric_titles(records: Iterable[TranslationRecord]) -> Titles:
+def metric_titles(records: Iterable[ExperimentRecord]) -> Titles:
     """Where an added metric has several versions, each is a metric of its own, such as `comet (3fa2b1)`."""
     versions = {(name, one.version) for record in records for name, one in record.added.items()}
     counts = Counter(name for name, _ in versions)
     return {(name, version): name + f" ({version[:6]})" * (counts[name] > 1) for name, version in versions}
 
 
-def auxiliary_text(record: TranslationRecord) -> str:
+def auxiliary_text(record: ExperimentRecord) -> str:
     """Equal where two records have the same auxiliaries with the same text. `target` only describes that text."""
     return str([data.model_dump(exclude={"target"}) for data in record.definition.auxiliaries])
 
 
-def _lacking(own: Sequence[TranslationRecord], others: Sequence[TranslationRecord]) -> list[TranslationRecord]:
+def _lacking(own: Sequence[ExperimentRecord], others: Sequence[ExperimentRecord]) -> list[ExperimentRecord]:
     """The same tokenizers' records in the configurations that `own` has no run of. So no seeds are ever pooled."""
 
-    def tokenizer(record: TranslationRecord) -> object:
+    def tokenizer(record: ExperimentRecord) -> object:
         return record.tokenizer.name, record.definition.tokenizer
 
-    def configuration(record: TranslationRecord) -> object:
+    def configuration(record: ExperimentRecord) -> object:
         return tokenizer(record), auxiliary_text(record), record.definition.regime.label
 
     tokenizers, present = set(map(tokenizer, own)), set(map(configuration, own))
@@ -277,21 +280,21 @@ def _order(config: Configuration) -> tuple[object, ...]:
 
 
 def _split(
-    records: Sequence[TranslationRecord],
-    name: Callable[[TranslationRecord], str],
+    records: Sequence[ExperimentRecord],
+    name: Callable[[ExperimentRecord], str],
     key: str,
-    fact: Callable[[TranslationRecord], object],
-) -> Iterator[tuple[str, list[TranslationRecord]]]:
+    fact: Callable[[ExperimentRecord], object],
+) -> Iterator[tuple[str, list[ExperimentRecord]]]:
     for label, namesakes in group(records, name).items():
         yield from told_apart(namesakes, label, lambda record: {key: fact(record)})
 
 
 def _configs(
-    variant: str, records: Sequence[TranslationRecord], origins: Mapping[int, str], titles: Titles, source: str | None
+    variant: str, records: Sequence[ExperimentRecord], origins: Mapping[int, str], titles: Titles, source: str | None
 ) -> Iterator[Configuration]:
     """origins: by `id()`, for the records that are not borrowed."""
 
-    def language(record: TranslationRecord) -> str:
+    def language(record: ExperimentRecord) -> str:
         return record.auxiliary or ""
 
     codes = {
@@ -310,9 +313,9 @@ def _configs(
                 )
 
 
-def _regime_facts(record: TranslationRecord) -> object:
+def _regime_facts(record: ExperimentRecord) -> object:
     return record.definition.regime.code, record.vocabulary.encoded
 
 
-def _seed(record: TranslationRecord) -> int:
+def _seed(record: ExperimentRecord) -> int:
     return record.definition.seed

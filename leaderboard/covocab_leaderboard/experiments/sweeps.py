@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from covocab.records.translation import MAIN, variant_name
+from covocab.records.experiment import MAIN, variant_name
 from covocab_leaderboard.experiments.comparisons import Comparison, mean_delta, of_means
 from covocab_leaderboard.experiments.studies import Study
 from covocab_leaderboard.grouping import group

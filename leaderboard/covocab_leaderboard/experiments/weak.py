@@ -10,7 +10,7 @@ SMALL_WIDTH = 128
 
 def weak_models(experiment: Experiment) -> Table:
     rows: list[Row] = []
-    for study in experiment.studies:
+    for study in (study for study in experiment.studies if study.first.translates):
         scores = {
             one: {name: one.mean_and_sd(name, experiment.validation)[0] for name in ("bleu", "chrf")}
             for one in study.configs

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from covocab.base.storage import digest
-from covocab.records.translation import MAIN, TranslationRecord
+from covocab.records.experiment import MAIN, ExperimentRecord
 from covocab_leaderboard.experiments.comparisons import FLAWS, UNDECIDED, better
 from covocab_leaderboard.experiments.report import Report
 from covocab_leaderboard.grouping import PUBLISHED, YOURS
@@ -47,9 +47,18 @@ class Board:
         return f"suites/{self.slug}.md"
 
     @cached_property
-    def cases(self) -> list[TranslationRecord]:
+    def cases(self) -> list[ExperimentRecord]:
         """A record of each configuration."""
         return [config.first for config in self.report.configs]
+
+    @property
+    def translates(self) -> bool:
+        return any(case.translates for case in self.cases)
+
+    @property
+    def unit(self) -> str:
+        """What its corpora are counted in."""
+        return "sentence pairs" if self.translates else "sentences"
 
     @property
     def metric(self) -> str:

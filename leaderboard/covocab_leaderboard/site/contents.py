@@ -6,6 +6,7 @@ from pathlib import Path
 from covocab.records.store import dump_records
 from covocab_leaderboard.correlation.saved import load_saved
 from covocab_leaderboard.experiments.gains import GAINS, SHARING
+from covocab_leaderboard.experiments.intrinsic import intrinsic_correlations
 from covocab_leaderboard.grouping import PUBLISHED, YOURS, group
 from covocab_leaderboard.publishing import gather
 from covocab_leaderboard.report import analyse
@@ -74,6 +75,14 @@ def _suite_pages(board: Board, grids: Sequence[Grid], yours: Board | None, examp
             )
             page.explain(*GAINS[gain])
             further[f"What predicts the {gain}"] = add_correlations(page, found, heat_map=False)
+    if found := list(intrinsic_correlations(board.report.entries)):
+        page = Page(f"correlations/{board.slug}--intrinsic.md", f"{board.name}: what predicts a tokenizer's score")
+        add_answer(page, found)
+        page.html(
+            "<p>Can a tokenizer be judged without training a model? Each row here is one ranked tokenizer of "
+            f"{page.link(board.name, f'suites/{board.slug}.html')}.</p>"
+        )
+        further["What predicts a tokenizer's score"] = add_correlations(page, found)
     addresses = {title: f"../{page.address}" for title, page in further.items()}
     return [suite_page(board, addresses, grids, yours), records_page(board), *further.values()]
 

@@ -11,8 +11,8 @@ from pydantic import ValidationError, model_validator
 from covocab.base.errors import InputError
 from covocab.base.files import read_lines
 from covocab.base.schema import Model, explain
+from covocab.records.experiment import ExperimentRecord
 from covocab.records.folder import CaseFolder
-from covocab.records.translation import TranslationRecord
 from covocab_leaderboard.experiments.studies import Configuration
 from covocab_leaderboard.render.table import Row, number, tabulate, text
 from covocab_leaderboard.site.board import Board
@@ -57,7 +57,7 @@ def _way_out(folder: CaseFolder) -> str:
     return f"Delete {folder.sentences}, and the site is built without this case's sentences."
 
 
-def _run(record: TranslationRecord, folders: Sequence[Path]) -> _Run | None:
+def _run(record: ExperimentRecord, folders: Sequence[Path]) -> _Run | None:
     for folder in (CaseFolder(results, record.id) for results in folders):
         if folder.sentences.exists():
             try:

@@ -21,7 +21,12 @@ def some(names: Sequence[str], noun: str) -> str:
 def direction(board: Board) -> str:
     settings = [case.definition.setting for case in board.cases]
     sources, targets = (list(dict.fromkeys(named(getattr(s, side)) for s in settings)) for side in ("source", "target"))
-    return f"{some(sources, 'language')} to {some(targets, 'language')}"
+    return some(sources, "language") + f" to {some(targets, 'language')}" * board.translates
+
+
+def task(board: Board) -> str:
+    """What the models do, after `they`."""
+    return f"{'translate' if board.translates else 'predict text in'} {direction(board)}"
 
 
 def pairs(board: Board, role: str) -> str:
@@ -32,7 +37,14 @@ def pairs(board: Board, role: str) -> str:
 
 def about(board: Board) -> str:
     """What is translated, and every name that the suite or its user gave to what varies."""
-    configs, parts = board.report.configs, [direction(board) + " (invented languages)" * board.report.invented]
+    configs, parts = (
+        board.report.configs,
+        [
+            "language models of " * (not board.translates)
+            + direction(board)
+            + " (invented languages)" * board.report.invented
+        ],
+    )
     if auxiliaries := list(dict.fromkeys(named(one.auxiliary) for one in configs if one.auxiliary)):
         parts.append(f"with {some(auxiliaries, 'other language')}")
     for noun, usual in {"tokenizer": {"bpe"}, "variant": {"main"}, "regime": {"baseline", "joint", "disjoint"}}.items():
@@ -47,9 +59,9 @@ def design(board: Board) -> str:
     """The experiment, for someone who has not met it. HTML."""
     sizes = [case.training.parameters / 1e6 for case in board.cases if case.training]
     models = f"of {spread(sizes, '.2g')} million parameters" if sizes else f"trained with {board.report.trainer}"
-    text = safe(f"Models {models} translate {direction(board)}.")
+    text = safe(f"Models {models} {task(board)}.")
     text += " The languages are invented." * board.report.invented
-    text += f" They learn from {pairs(board, 'train') or 'no'} such sentence pairs"
+    text += f" They learn from {pairs(board, 'train') or 'no'} such {board.unit}"
     if helped := pairs(board, "auxiliary"):
         text += f", and {helped} from a second language, the <dfn>auxiliary</dfn>"
         text += ", on which they train first" * any(case.definition.setting.child for case in board.cases)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from covocab.records.translation import MAIN
+from covocab.records.experiment import MAIN
 from covocab_leaderboard.correlation.tables import OVERLAP, significant
 from covocab_leaderboard.experiments.atlas import RELATEDNESS, Atlas
 from covocab_leaderboard.experiments.gains import APART, SHARING
@@ -32,7 +32,7 @@ def _of_curve(board: Board, curve: Curve) -> Iterator[str]:
     digits = metric.difference_digits - 1
 
     def at(value: str) -> str:
-        return f"{value} sentence pairs" if curve.key == SOURCE_PAIRS else f"{curve.key} = {value}"
+        return f"{value} {board.unit}" if curve.key == SOURCE_PAIRS else f"{curve.key} = {value}"
 
     lines = group(points, lambda point: str(point[1].auxiliary))
     code = max(lines, key=lambda code: abs(sum(row["mean"] for *_, row in lines[code])))

@@ -10,7 +10,7 @@ from covocab.records.common import Record
 from covocab_leaderboard.grouping import group
 from covocab_leaderboard.render.names import counted, listed, named, spread
 from covocab_leaderboard.site.board import Board
-from covocab_leaderboard.site.findings import direction, pairs
+from covocab_leaderboard.site.findings import pairs, task
 from covocab_leaderboard.site.markup import safe
 from covocab_leaderboard.site.page import Page
 from covocab_leaderboard.stats.seeds import LEAST_PAIRED
@@ -53,19 +53,22 @@ def _training(board: Board) -> str:
 
     children = [child for case in board.cases if (child := case.definition.setting.child)]
     stages = children and (
-        " A model with an auxiliary trained on that alone, and then for "
+        "A model with an auxiliary trained on that alone, and then for "
         f"{spread(child.recipe.updates for child in children)} further updates in which "
         f"{spread((child.source_share for child in children), '.0%')} of the pairs were the source's."
     )
-    return (
-        f"The models were Transformers of width {spread(recipe('width'))}, with {spread(recipe('layers'))} layers on "
-        f"each side, trained with {_each(map(str.capitalize, recipe('optimizer')), 'or')} for at most "
-        f"{spread(recipe('updates'))} updates of {spread(recipe('batch_tokens'))} tokens.{stages or ''} "
-        f"Translations were made with a beam of {spread(recipe('beam'))}, from the checkpoint with the best "
-        f"validation {_each(recipe('select_by'), 'or')}."
-    ) + " Zero-shot models were chosen without the source's text." * any(
-        not case.corpora["train"].pairs for case in board.cases
-    )
+    sentences = [
+        f"The models were {'' if board.translates else 'decoder-only '}Transformers of width "
+        f"{spread(recipe('width'))}, with {spread(recipe('layers'))} layers{' on each side' * board.translates}, "
+        f"trained with {_each(map(str.capitalize, recipe('optimizer')), 'or')} for at most {spread(recipe('updates'))} "
+        f"updates of {spread(recipe('batch_tokens'))} tokens.",
+        stages or "",
+        f"Translations were made with a beam of {spread(recipe('beam'))}, from" if board.translates else "We scored",
+        f"the checkpoint with the best validation {_each(recipe('select_by'), 'or')}.",
+    ]
+    if any(not case.corpora["train"].pairs for case in board.cases):
+        sentences.append("Zero-shot models were chosen without the source's text.")
+    return " ".join(filter(None, sentences))
 
 
 def add_translation_methods(page: Page, board: Board) -> None:
@@ -80,14 +83,15 @@ def add_translation_methods(page: Page, board: Board) -> None:
     ]
     signatures = [f"{name}: {value}" for case in board.cases for name, value in case.signatures.items()]
     sentences = [
-        f"We trained {counted(len(records), 'model')} to translate {direction(board)}"
-        f"{', on invented text' * report.invented}, with {pairs(board, 'train') or 'no'} sentence pairs{helped}.",
+        f"We trained {counted(len(records), 'model')} to {task(board)}"
+        f"{', on invented text' * report.invented}, with {pairs(board, 'train') or 'no'} {board.unit}{helped}.",
         _corpora(board),
         f"The regimes were {_each(one.regime for one in report.configs)}.",
         f"Joint and disjoint vocabularies follow earlier work {_cite('itkonen2026overlaps')}." * bool(board.deltas),
         f"Source text was cut by {_each((one.tokenizer for one in report.configs), 'or')}, with a budget of "
-        f"{spread(setting.vocabulary_size for setting in settings)} tokens a language, and target text by "
-        f"SentencePiece {_cite('kudo2018sentencepiece')}.",
+        f"{spread(setting.vocabulary_size for setting in settings)} tokens a language"
+        + f", and target text by SentencePiece {_cite('kudo2018sentencepiece')}" * board.translates
+        + ".",
         f"The models were trained with {report.trainer}." if report.trainer else _training(board),
         f"Each configuration was run with {spread(len(one.records) for one in report.configs)} seeds."
         * (len(records) > len(report.configs)),

@@ -3,13 +3,15 @@
 import shlex
 from collections.abc import Sequence
 
+from covocab.records.metrics import METRICS
 from covocab_leaderboard.experiments.comparisons import UNDECIDED
+from covocab_leaderboard.experiments.intrinsic import intrinsic_table
 from covocab_leaderboard.experiments.ranking import Entry
 from covocab_leaderboard.experiments.ranking_table import ranking_table
 from covocab_leaderboard.grouping import group
 from covocab_leaderboard.render import charts
 from covocab_leaderboard.render.names import listed
-from covocab_leaderboard.render.table import Row, defined
+from covocab_leaderboard.render.table import Row, defined, estimated
 from covocab_leaderboard.site.board import Board
 from covocab_leaderboard.site.findings import some
 from covocab_leaderboard.site.markup import link, safe
@@ -40,11 +42,15 @@ def standings(board: Board) -> list[str]:
 
 def _leader(field: Sequence[Entry], where: str) -> str:
     leader, *others = field
-    lowest = f"{leader.tokenizer} has the lowest bpc, {leader.bpc.statistic:.3f}"
+    metric = METRICS[leader.metric]
+    best = f"{leader.tokenizer} has the {'lowest' if metric.lower_is_better else 'highest'} {metric.title}, "
+    best += f"{leader.score.statistic:.{metric.digits}f}"
     opening = f"Of {len(field)} ranked tokenizers{where}"
     if close := [entry.tokenizer for entry in others if entry.tokenizer not in leader.outranks]:
-        return f"{opening}, none leads clearly: {lowest}, but the test cannot tell it from {some(close, 'other')}."
-    return f"{opening}, {lowest}, and beats every other."
+        return f"{opening}, none leads clearly: {best}, but the test cannot tell it from {some(close, 'other')}."
+    lead = leader.minus(others[0])
+    gap = estimated({"mean": lead.statistic, "low": lead.low, "high": lead.high}, metric.difference_digits)
+    return f"{opening}, {best}, which is {gap} from the next, and beats every other."
 
 
 def add_ranking(page: Page, board: Board) -> None:
@@ -56,7 +62,9 @@ def add_ranking(page: Page, board: Board) -> None:
         for entry in field
     ]
     caption = f"How far each tokenizer is behind the first, on the same test sentences. {charts.INTERVALS}"
-    page.chart(charts.forest(points, "Joint bpc minus the first's"), "ranking", caption)
+    page.chart(
+        charts.forest(points, f"Joint {board.report.metrics[board.metric].title} minus the first's"), "ranking", caption
+    )
     page.table(ranking_table(board.report, board.report.entries))
     tokenizers = {entry.tokenizer: entry.joint[0].first.tokenizer for entry in board.report.entries}
     page.items(
@@ -64,6 +72,7 @@ def add_ranking(page: Page, board: Board) -> None:
         f"{safe(facts.description)}"
         for name, facts in tokenizers.items()
     )
+    page.table(intrinsic_table(board.report, board.report.entries))
 
 
 def add_entering(page: Page, board: Board) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from covocab.records.translation import MAIN
+from covocab.records.experiment import MAIN
 from covocab_leaderboard.experiments.studies import Configuration
 from covocab_leaderboard.experiments.sweeps import Curve
 from covocab_leaderboard.render import charts
@@ -14,8 +14,9 @@ from covocab_leaderboard.site.page import Page
 SOURCE_PAIRS = "train.lines"
 
 
-def axis(curve: Curve) -> str:
-    return "Sentence pairs in the source language" if curve.key == SOURCE_PAIRS else curve.key
+def axis(board: Board) -> str:
+    key = board.report.curves[0].key
+    return f"{board.unit.capitalize()} in the source language" if key == SOURCE_PAIRS else key
 
 
 def swept_deltas(board: Board, curve: Curve, metric: str) -> Iterator[tuple[str, Configuration, Row]]:
@@ -39,7 +40,7 @@ def delta_curves(board: Board, metric: str, title: str) -> charts.Chart | None:
         for curve in board.report.curves
         for value, joint, row in swept_deltas(board, curve, metric)
     ]
-    return charts.along(rows, axis(board.report.curves[0]), title, zero=True)
+    return charts.along(rows, axis(board), title, zero=True)
 
 
 def add_score_curves(page: Page, board: Board) -> None:
@@ -54,5 +55,5 @@ def add_score_curves(page: Page, board: Board) -> None:
                     for one in study.beside(own[0])
                     if auxiliary or not helped
                 ]
-    chart = charts.along(rows, axis(board.report.curves[0]), metric.heading, zero=False)
+    chart = charts.along(rows, axis(board), metric.heading, zero=False)
     page.chart(chart, "scores", f"Each regime's {metric.title} along the sweep: means over the seeds.")

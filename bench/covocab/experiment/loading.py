@@ -9,12 +9,12 @@ from typing import NamedTuple
 from covocab.base.errors import InputError
 from covocab.base.schema import read_toml, validated
 from covocab.base.suites import MAX_CASES
-from covocab.records.translation import MAIN, Swept, variant_name
-from covocab.translation.cases import Case
-from covocab.translation.sources import each_source
-from covocab.translation.suite import Suite, Variant
-from covocab.translation.sweep import points
-from covocab.translation.texts import SuiteTexts
+from covocab.experiment.cases import Case
+from covocab.experiment.sources import each_source
+from covocab.experiment.suite import Suite, Variant
+from covocab.experiment.sweep import points
+from covocab.experiment.texts import SuiteTexts
+from covocab.records.experiment import MAIN, Swept, variant_name
 from covocab.vocabulary.sharing import RegimeEntry, find_regime
 from covocab.vocabulary.submissions import TOKENIZER_SUFFIXES, Submission, find_tokenizer, submitted
 
@@ -31,15 +31,17 @@ class Block(NamedTuple):
     one_source: bool
 
 
-def load_cases(path: Path, tokenizers: Sequence[str] = ()) -> list[Case]:
+def load_cases(path: Path, tokenizers: Sequence[str] = (), schema: type[Suite] = Suite) -> list[Case]:
     """The cases of the suite at `path`, seed by seed. `tokenizers` replace the suite's own."""
     chosen = [find_tokenizer(name) for name in dict.fromkeys(tokenizers)]
+    fitted: list[Submission] = []
     cases: list[Case] = []
-    for block in blocks(path):
+    for block in blocks(path, schema):
         try:
             names = [found for name in block.texts.suite.tokenizers for found in _expanded(name)]
             chosen = chosen or [find_tokenizer(name, path.parent) for name in dict.fromkeys(names)]
-            cases += islice(_cases(path, block, chosen), MAX_CASES + 1)
+            fitted = fitted or list(map(block.texts.suite.fitted, chosen))
+            cases += islice(_cases(path, block, fitted), MAX_CASES + 1)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         if len(cases) > MAX_CASES:
@@ -52,15 +54,15 @@ def load_cases(path: Path, tokenizers: Sequence[str] = ()) -> list[Case]:
     return sorted(cases, key=lambda case: case.seed)
 
 
-def blocks(path: Path) -> Iterator[Block]:
+def blocks(path: Path, schema: type[Suite] = Suite) -> Iterator[Block]:
     try:
         for point in points(read_toml(path)):
-            variant, tables = validated(Variant, point.variant, path), list(each_source(point.table))
-            for table, fullest in zip(tables, each_source(point.fullest), strict=True):
-                suite = validated(Suite, table, path)
+            variant, tables = validated(Variant, point.variant, path), list(each_source(point.table, schema.OWN_KEY))
+            for table, fullest in zip(tables, each_source(point.fullest, schema.OWN_KEY), strict=True):
+                suite = validated(schema, table, path)
                 for own in (Variant(), *suite.variants.values()) if point.variant else ():
                     suite.check_variant(own.under(variant), "sweep.")
-                full = None if fullest == table else SuiteTexts(validated(Suite, fullest, path))
+                full = None if fullest == table else SuiteTexts(validated(schema, fullest, path))
                 yield Block(SuiteTexts(suite, full), point.labels, variant, len(tables) == 1)
     except InputError:
         raise

@@ -5,13 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, get_args
+from typing import get_args
 
 from covocab.corpora.selection import Selection
 from covocab.corpora.spec import Corpus
+from covocab.experiment import budget
+from covocab.experiment.cutting import Cutting
+from covocab.experiment.suite import Suite, Variant
+from covocab.experiment.texts import Part, Role, SuiteTexts
 from covocab.model.recipe import Recipe, with_preset
 from covocab.records.common import PROTOCOL
-from covocab.records.translation import (
+from covocab.records.experiment import (
     MAIN,
     AuxiliaryData,
     CorpusFacts,
@@ -22,10 +26,6 @@ from covocab.records.translation import (
     Setting,
     Swept,
 )
-from covocab.translation import budget
-from covocab.translation.cutting import Cutting
-from covocab.translation.suite import Suite, Variant
-from covocab.translation.texts import Part, Role, SuiteTexts
 from covocab.vocabulary.sharing import FoundRegime
 from covocab.vocabulary.submissions import Submission
 
@@ -33,8 +33,6 @@ from covocab.vocabulary.submissions import Submission
 @dataclass(frozen=True)
 class Case:
     """Making one reads no corpus; its `definition` does, and runs a user's tokenizer or regime."""
-
-    kind: ClassVar[str] = "translation"
 
     suite_name: str
     texts: SuiteTexts
@@ -50,6 +48,10 @@ class Case:
     @property
     def suite(self) -> Suite:
         return self.texts.suite
+
+    @property
+    def kind(self) -> str:
+        return self.suite.kind
 
     @property
     def auxiliaries(self) -> list[str]:
@@ -116,7 +118,7 @@ class Case:
         return Setting(
             protocol=PROTOCOL,
             source=suite.source,
-            target=suite.target,
+            target=suite.target or suite.source,
             recipe=RecordedRecipe(**dict(self.recipe)),
             vocabulary_size=size,
             target_size=None if size == suite.vocabulary_size else suite.vocabulary_size,
@@ -128,7 +130,7 @@ class Case:
             valid=self.selected("valid").fingerprint,
             test=self.selected("test").fingerprint,
             source_text=self._learnt(suite.source),
-            target_text=self._learnt(suite.target),
+            target_text=self._learnt(suite.target) if suite.target else [],
             temperature=suite.temperature,
             child=self._recorded_child(),
         )

@@ -6,16 +6,16 @@ from typing import Any
 from covocab.base.errors import unknown
 
 Table = dict[str, Any]
-ANY, SOURCE, PLACE = "*", "source", "{language}"
+ANY, PLACE = "*", "{language}"
 
 
-def each_source(table: Table) -> Iterator[Table]:
-    """What has the wrong type is passed on as it is, for validation to name."""
+def each_source(table: Table, own_key: str) -> Iterator[Table]:
+    """own_key: that which names the sources. What has the wrong type is passed on, for validation to name."""
     entries, texts = (table.get(key, {}) for key in ("auxiliary", "tokenizer_text"))
-    if not isinstance(entries, dict) or not isinstance(texts, dict) or "source" not in table:
+    if not isinstance(entries, dict) or not isinstance(texts, dict) or own_key not in table:
         yield table
         return
-    helpers = _helpers(table["source"], entries)
+    helpers = _helpers(own_key, table[own_key], entries)
     everyone = {*helpers, *(code for codes in helpers.values() for code in codes)}
     for code in entries.keys() - everyone - {ANY}:
         raise ValueError(f"auxiliary.{code}: no source has it among its auxiliaries")
@@ -24,14 +24,14 @@ def each_source(table: Table) -> Iterator[Table]:
         absent = everyone - {source, *codes}
         own: Table = {role: _filled(table[role], source) for role in ("train", "valid", "test") if role in table}
         own["auxiliary"] = {code: _filled(entries.get(code, entries.get(ANY)), code) for code in codes}
-        own["tokenizer_text"] = _tokenizer_text(texts, source, codes, absent)
+        own["tokenizer_text"] = _tokenizer_text(texts, own_key, source, codes, absent)
         if isinstance(mixes := table.get("mixes"), list) and len(helpers) > 1:
             kept = (_without(mix, absent | {source}) for mix in mixes)
             own["mixes"] = list({repr(mix): mix for mix in kept if mix}.values())
-        yield table | own | {"source": source}
+        yield table | own | {own_key: source}
 
 
-def _helpers(source: Any, entries: Table) -> dict[str, list[str]]:
+def _helpers(own_key: str, source: Any, entries: Table) -> dict[str, list[str]]:
     """Each source's auxiliaries."""
     named = [code for code in entries if code != ANY]
     if isinstance(source, str) and ANY not in entries:
@@ -41,10 +41,10 @@ def _helpers(source: Any, entries: Table) -> dict[str, list[str]]:
         return {code: [other for other in others if other != code] for code in source}
     if isinstance(source, dict) and source and all(map(_are_codes, source.values())):
         for code in (code for codes in source.values() for code in codes if code not in entries and ANY not in entries):
-            raise ValueError(f'source: the auxiliary {code} has no text. Give it, or "*", an entry in [auxiliary]')
+            raise ValueError(f'{own_key}: the auxiliary {code} has no text. Give it, or "*", an entry in [auxiliary]')
         return source
     raise ValueError(
-        'source: give a language code; or, as `"*"` in [auxiliary] needs, a list of different codes, '
+        f'{own_key}: give a language code; or, as `"*"` in [auxiliary] needs, a list of different codes, '
         'or each source with its auxiliaries, as in { nb = ["da", "sv"] }'
     )
 
@@ -63,11 +63,11 @@ def _check_sample(sample: Any, helpers: dict[str, list[str]]) -> None:
                 raise ValueError(f"sample.pairs.{source}: {unknown('auxiliary', code, helpers[source])}")
 
 
-def _tokenizer_text(texts: Table, source: str, auxiliaries: list[str], absent: set[str]) -> Table:
+def _tokenizer_text(texts: Table, own_key: str, source: str, auxiliaries: list[str], absent: set[str]) -> Table:
     """An entry for a language by name wins over the one for whichever the source is."""
     own: Table = {}
     for key, entries in texts.items():
-        code = source if key == SOURCE and key not in auxiliaries else key
+        code = source if key == own_key and key not in auxiliaries else key
         if code not in absent and (code == key or code not in texts):
             listed = _without(entries, absent)
             spelt = [role for entry in listed for role in (auxiliaries if entry == ANY else [entry])]

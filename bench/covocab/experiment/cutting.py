@@ -10,24 +10,27 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from covocab.base.errors import CaseError, InputError
-from covocab.base.ragged import Ints, repeated
+from covocab.base.ragged import Ints, Ragged, repeated
 from covocab.base.storage import digest
 from covocab.corpora.selection import Text
-from covocab.translation.texts import Part, Role
+from covocab.experiment.texts import Part, Role
 from covocab.vocabulary.lexical import Language
 from covocab.vocabulary.regimes import matched_size
 from covocab.vocabulary.rows import by_frequency, owner, to_rows
 from covocab.vocabulary.segmentation import Segmented, Texts, segment
 from covocab.vocabulary.submissions import Submission, paper_tokenizer
 from covocab.vocabulary.target import TargetVocabulary, inventory, unseen_controls
-from covocab.vocabulary.tokenizers import train_sentencepiece
+from covocab.vocabulary.tokenizers import Learn, train_sentencepiece
 
 if TYPE_CHECKING:
-    from covocab.translation.cases import Case
+    from covocab.experiment.cases import Case
 
 
 class Cutting:
-    """The source's parts are named for their roles. An auxiliary's are `auxiliary` and `auxiliary_valid`."""
+    """The source's parts are named for their roles. An auxiliary's are `auxiliary` and `auxiliary_valid`.
+
+    A language model has no target side, and cuts the text that the source's tokenizer learnt from as well.
+    """
 
     def __init__(self, case: "Case") -> None:
         self.case, self.setting = case, case.setting
@@ -37,7 +40,7 @@ class Cutting:
         learn = {language: case.texts.tokenizer_text(language) for language in self.languages}
         self.learn = {language: text for language, text in learn.items() if text}
         self._suite_sizes = case.suite.vocabulary_size, self.setting.character_coverage  # no variant changes these
-        self._target_text = {self.setting.target: case.texts.tokenizer_text(self.setting.target)}
+        self.translates = bool(case.suite.target)
 
     def _name(self, part: Part) -> str:
         place = self.languages.index(part.language)
@@ -60,7 +63,7 @@ class Cutting:
     def cut(self, tokenizer: Submission, texts: Texts | None = None, attempt: str = "") -> dict[str, Segmented]:
         """By default, every part's source side."""
         sizes = self.setting.vocabulary_size, self.setting.character_coverage
-        return segment(tokenizer, self.learn, texts or self._texts(), *sizes, attempt)
+        return segment(tokenizer, self.learn, texts or {**self._texts(), **self.learnt}, *sizes, attempt)
 
     def cut_lines(self, lines: Sequence[str]) -> Segmented:
         """Other text in the source language."""
@@ -72,6 +75,21 @@ class Cutting:
     @cached_property
     def sources(self) -> dict[str, Segmented]:
         return self.cut(self.case.tokenizer)
+
+    @property
+    def learnt(self) -> Texts:
+        source = self.setting.source
+        own = () if self.translates else self.learn.get(source, ())
+        return {f"learnt{number}": (source, text) for number, text in enumerate(own)}
+
+    @cached_property
+    def own_counts(self) -> Counter[str]:
+        """The source's pieces that get a row."""
+        return sum((self.sources[name].counts for name in ("train", *self.learnt)), Counter[str]())
+
+    @property
+    def _target_text(self) -> Learn:
+        return {self.setting.target: self.case.texts.tokenizer_text(self.setting.target)}
 
     @cached_property
     def targets(self) -> dict[str, Segmented]:
@@ -91,16 +109,19 @@ class Cutting:
         pieces = inventory(self.target_model) if self.setting.target_vocabulary == "tokenizer" else by_frequency(seen)
         return TargetVocabulary(self.target_model, pieces, unseen_controls(pieces, seen))
 
+    def _translation(self, name: str) -> Ragged:
+        if not self.translates:
+            return Ragged.of([[]] * self.sets[name].pairs)
+        return to_rows(self.targets[name], self.target_vocabulary.rows)
+
     @cached_property
     def seen_by_regimes(self) -> dict[str, Language]:
         """Each language's training text: with all of its pieces, but only the variant's share of its sentences."""
-        languages, vocabulary = {}, self.target_vocabulary
+        languages, names = {}, self.target_vocabulary.names if self.translates else []
         for name in self.named("train"):
-            sides = self.sources[name].sentences, to_rows(self.targets[name], vocabulary.rows)
+            sides = self.sources[name].sentences, self._translation(name)
             own, translation = (side if self.setting.share == 1 else side.take(self.trained_on(name)) for side in sides)
-            languages[self.parts[name].language] = Language(
-                own, self.sources[name].pieces, translation, vocabulary.names
-            )
+            languages[self.parts[name].language] = Language(own, self.sources[name].pieces, translation, names)
         return languages
 
     def under_regime(self) -> tuple[dict[str, Segmented], dict[str, dict[str, str]]]:
@@ -139,7 +160,8 @@ class Cutting:
         """Each training part's pairs within `max_length`, by the paper's tokenizer: one filter for all cases."""
         sources, kept = segment(paper_tokenizer(), self.learn, self._texts(), *self._suite_sizes), {}
         for name in self.named("train"):
-            longest = np.maximum(sources[name].sentences.lengths, self.targets[name].sentences.lengths)
+            target = self.targets if self.translates else sources
+            longest = np.maximum(sources[name].sentences.lengths, target[name].sentences.lengths)
             kept[name] = np.flatnonzero(longest < self.setting.recipe.max_length)
             if self.sets[name].pairs and not len(kept[name]):
                 raise InputError(f"{self.sets[name].corpus.name}: every pair is longer than `max_length` pieces.")

@@ -8,12 +8,12 @@ from itertools import product
 from typing import Any
 
 from covocab.base.suites import MAX_CASES
-from covocab.records.translation import MAX_SWEPT, Swept
-from covocab.translation.sources import ANY, Table
+from covocab.experiment.sources import ANY, Table
+from covocab.records.experiment import MAX_SWEPT, Swept
 
 _OF_A_VARIANT = ("share", "model", "updates", "vocabulary_size")
 """These are swept as a variant would change them. So the target's tokenizer keeps its size."""
-_LISTED_ALREADY = ("source", "seeds", "regimes", "tokenizers", "mixes")
+_LISTED_ALREADY = ("source", "language", "seeds", "regimes", "tokenizers", "mixes")
 _NO_SETTINGS = ("kind", "description", "variants", "sample", "sweep")
 
 

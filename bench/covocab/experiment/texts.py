@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from covocab.base.errors import InputError
 from covocab.corpora.selection import Selection, Text, select
 from covocab.corpora.spec import NO_TEXT, Corpus
-from covocab.translation.suite import Suite
+from covocab.experiment.suite import Suite
 
 Role = Literal["train", "valid", "test"]
 
@@ -86,12 +86,13 @@ class SuiteTexts:
 
     @cached_property
     def most_target_bytes(self) -> int:
-        """The size of the target side of an epoch, in the case that has the most."""
+        """The size of what the model produces in an epoch, in the case that has the most."""
 
         def size(part: Part) -> int:
-            return self.selected(part).target.path.stat().st_size * part.corpus.weight if part.role == "train" else 0
+            return self.suite.predicted(self.selected(part)).path.stat().st_size * part.corpus.weight
 
-        return max(sum(map(size, self.parts(codes))) for codes in [(), *self.suite.groups])
+        cases = (self.parts(codes) for codes in [(), *self.suite.groups])
+        return max(sum(size(part) for part in parts if part.role == "train") for parts in cases)
 
     def _for_tokenizer(self, language: str) -> Iterator[Selection]:
         suite = self.suite

@@ -1,4 +1,4 @@
-"""The record of a translation case."""
+"""The record of a case that trains a model: of translation, or of one language."""
 
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
@@ -178,7 +178,10 @@ class CorpusFacts(Model):
 
 
 class VocabularyFacts(Model):
-    """merged: the rows of the source embedding. segmentation, encoded: hashes before and after the regime."""
+    """merged: the rows of the source embedding. segmentation, encoded: hashes before and after the regime.
+
+    intrinsic: measures of the tokenizer that need no training.
+    """
 
     source: Natural
     auxiliary: Natural | None
@@ -191,6 +194,7 @@ class VocabularyFacts(Model):
     too_long: Natural
     segmentation: Hash
     encoded: Hash
+    intrinsic: Annotated[dict[Name, Amount], Field(max_length=20)] = Field(default_factory=dict)
 
 
 class TrainingFacts(Model):
@@ -212,15 +216,16 @@ class TrainingFacts(Model):
     score_seconds: Amount
 
 
-class TranslationRecord(Record):
-    """One trained and scored translation model. corpora: `auxiliary` is the sum over the auxiliaries.
+class ExperimentRecord(Record):
+    """One trained and scored model. corpora: `auxiliary` is the sum over the auxiliaries.
 
+    A language model's language is both its source and its target, and its only metric is bpc.
     Of another trainer's model only the translations are known, so it has no bpc, `validation` or `training`.
     sweep: the values that the suite's sweep gave the case. `variant` spells them out too.
     paired: comparisons may pair it by seed. Records from before that test keep the one that was fixed for them.
     """
 
-    kind: Literal["translation"]
+    kind: Literal["translation", "language-model"]
     variant: Label
     sweep: Annotated[dict[Label, Swept], Field(max_length=MAX_SWEPT)] = Field(default_factory=dict)
     tokenizer: TokenizerFacts
@@ -240,6 +245,10 @@ class TranslationRecord(Record):
     @property
     def trainer(self) -> str | None:
         return self.definition.setting.trainer
+
+    @property
+    def translates(self) -> bool:
+        return self.kind == "translation"
 
     @property
     def source(self) -> str:
@@ -271,7 +280,7 @@ class TranslationRecord(Record):
     def remark(self) -> str:
         return f"validation bpc {self.validation['bpc']:.3f}" if self.validation else ""
 
-    def public(self) -> "TranslationRecord":
+    def public(self) -> "ExperimentRecord":
         """A shared token is in the text of both languages, so both corpora must allow it."""
         trained_on = (facts for role, facts in self.corpora.items() if role in ("train", "auxiliary"))
         allowed = (facts.names or facts.invented if facts.quotable is None else facts.quotable for facts in trained_on)
@@ -281,7 +290,7 @@ class TranslationRecord(Record):
         return self.model_copy(update={"vocabulary": self.vocabulary.model_copy(update={"overlap": overlap})})
 
     def merged(self, other: Record) -> Record | None:
-        assert isinstance(other, TranslationRecord)
+        assert isinstance(other, ExperimentRecord)
         if not super().merged(other) or self.added | other.added != other.added | self.added:
             return None
         return self.model_copy(update={"added": self.added | other.added})

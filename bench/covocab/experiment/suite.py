@@ -1,7 +1,7 @@
 """A suite file: what to run."""
 
-from collections.abc import Set
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Sequence, Set
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
@@ -9,14 +9,16 @@ from covocab.base.errors import unknown
 from covocab.base.languages import canonical
 from covocab.base.schema import Count, Name, Typed, explain
 from covocab.base.suites import Seeds, distinct
+from covocab.corpora.selection import Selection, Text
 from covocab.corpora.spec import NO_TEXT, Corpus, with_languages
+from covocab.experiment import budget
+from covocab.experiment.direction import check_labels
 from covocab.model.recipe import Recipe, with_preset
 from covocab.records.common import Precision
+from covocab.records.experiment import MAIN, Normalization
 from covocab.records.overlap import MAX_VOCABULARY
-from covocab.records.translation import MAIN, Normalization
-from covocab.translation import budget
-from covocab.translation.direction import check_labels
 from covocab.vocabulary.sharing import RegimeEntry
+from covocab.vocabulary.submissions import Submission
 
 ModelKeys = Annotated[
     dict[str, Any], BeforeValidator(lambda value: {"preset": value} if isinstance(value, str) else value)
@@ -90,9 +92,12 @@ TextEntries = Annotated[
 
 
 class Suite(Typed):
-    """docs/suites.md explains each key."""
+    """A translation suite for one source, at one point of its sweep. docs/suites.md explains each key."""
 
-    kind: Literal["translation"] = "translation"
+    OWN_KEY: ClassVar[str] = "source"
+    """The key of a file that names the language of interest."""
+
+    kind: str = "translation"
     description: str = ""
     source: Name
     target: Name
@@ -137,9 +142,12 @@ class Suite(Typed):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        languages = [self.source, self.target, *self.auxiliary]
+        languages = [self.source, *filter(None, [self.target]), *self.auxiliary]
         if len({canonical(language).casefold() for language in languages}) < len(languages) or "train" in languages:
-            raise ValueError("the source, the target and each auxiliary need a language code of their own")
+            raise ValueError(
+                f"the {self.OWN_KEY}{', the target' * bool(self.target)} and each auxiliary "
+                "need a language code of their own"
+            )
         if MAIN in self.variants:
             raise ValueError(f"variants: {MAIN!r} names the suite's own settings")
         for name, variant in ({MAIN: Variant()} | self.variants).items():
@@ -160,14 +168,19 @@ class Suite(Typed):
         held_out = [self.valid, self.test, *filter(None, (entry.valid for entry in self.auxiliary.values()))]
         if any(part.weight != 1 for corpus in held_out for part in corpus.walk()):
             raise ValueError("`weight` repeats training text; validation and test sets take none")
-        if any(part.text for corpus in (self.train, *held_out, *self.auxiliary.values()) for part in corpus.walk()):
-            raise ValueError("`text` has no translations, so it serves only in `tokenizer_text`")
         if self.valid.is_empty and not self.zero_shot:
             raise ValueError("valid: is required, unless the suite has no `train`")
         for code, auxiliary in self.auxiliary.items():
             for corpus in filter(None, [auxiliary, auxiliary.valid]):
                 if corpus.is_empty:
                     raise ValueError(f"auxiliary.{code}: `lines` is 0. The regime baseline has no auxiliary text")
+        self.check_sides([self.train, *held_out, *self.auxiliary.values()])
+
+    def check_sides(self, corpora: Sequence[Corpus]) -> None:
+        if any(part.text for corpus in corpora for part in corpus.walk()):
+            raise ValueError("`text` has no translations, so it serves only in `tokenizer_text`")
+        for code, auxiliary in self.auxiliary.items():
+            for corpus in filter(None, [auxiliary, auxiliary.valid]):
                 check_labels(code, corpus, self.source, self.target)
 
     def check_variant(self, variant: Variant, where: str) -> None:
@@ -186,6 +199,14 @@ class Suite(Typed):
                 f"{where}updates: is required. This model trains until validation text says stop, and neither a parent "
                 "nor a zero-shot model sees the source's"
             )
+
+    def predicted(self, chosen: Selection) -> Text:
+        """The side of a corpus that the model learns to produce."""
+        return chosen.target
+
+    def fitted(self, tokenizer: Submission) -> Submission:
+        """A tokenizer as this kind of suite uses it."""
+        return tokenizer
 
     @property
     def zero_shot(self) -> bool:

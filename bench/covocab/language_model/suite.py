@@ -1,0 +1,63 @@
+"""A language model's suite: a translation suite with one side."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from covocab.corpora.selection import Selection, Text
+from covocab.corpora.spec import Corpus, with_languages
+from covocab.experiment.suite import Suite, Variant
+from covocab.vocabulary.submissions import Submission
+
+FIXED = {"select_by": "bpc", "label_smoothing": 0.0}
+"""Values of the model that a code length needs."""
+_OF_TRANSLATION = ("source", "target", "target_vocabulary", "target_normalization", "child")
+_NEED_TRANSLATIONS = {"true-friends", "false-friends", "aligned", "target-only"}
+_PIVOT = "en"
+"""The other side of a parallel corpus. It is not read, but MASSIVE's sentences are told apart by it."""
+
+
+class LanguageModelSuite(Suite):
+    """`source` holds the file's `language`, and `target` is empty."""
+
+    OWN_KEY: ClassVar[str] = "language"
+
+    target: str = Field(default="", max_length=0)
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        for key in (key for key in _OF_TRANSLATION if key in value):
+            raise ValueError(f"`{key}` is for translation" + ". A language model has a `language`" * (key == "source"))
+        value = dict(value)
+        if not isinstance(language := value.pop("language", None), str):
+            raise ValueError("language: is required")
+
+        def alone(entry: Any, code: str) -> Any:
+            return with_languages(entry, code, _PIVOT, only=code)
+
+        for key, entry in value.items():
+            if key in ("train", "valid", "test"):
+                value[key] = alone(entry, language)
+            elif key in ("auxiliary", "tokenizer_text") and isinstance(entry, dict):
+                value[key] = {code: alone(own, code) for code, own in entry.items()}
+        return value | {"source": language}
+
+    def check_sides(self, corpora: Sequence[Corpus]) -> None:
+        """Any corpus serves, since only one side of it is read."""
+
+    def check_variant(self, variant: Variant, where: str) -> None:
+        for key in (key for key, value in FIXED.items() if self.named(variant)[key] != value):
+            raise ValueError(f"{where}model: a language model's `{key}` is always {FIXED[key]}")
+        for entry in (entry for entry in variant.regimes or self.regimes if entry.name in _NEED_TRANSLATIONS):
+            raise ValueError(f"{where}regimes: {entry.name} needs translations, which a language model has not")
+        super().check_variant(variant, where)
+
+    def named(self, variant: Variant) -> dict[str, Any]:
+        return FIXED | super().named(variant)
+
+    def predicted(self, chosen: Selection) -> Text:
+        return chosen.source
+
+    def fitted(self, tokenizer: Submission) -> Submission:
+        return tokenizer.unnormalized()
