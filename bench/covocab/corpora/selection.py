@@ -7,8 +7,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import regex
 
@@ -24,6 +24,7 @@ from covocab.corpora.sides import read_side
 from covocab.corpora.size import check_size, too_large
 from covocab.corpora.spec import MAX_PAIRS, Corpus, File
 
+_SIDES = ("source", "target")
 _NOT_WORDS = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
 _ASCII_MARKS = bytes(code for code in range(128) if _NOT_WORDS.match(chr(code)))
 
@@ -58,6 +59,13 @@ class Selection:
         return digest([self.source.fingerprint, self.target.fingerprint])
 
 
+class _Banned(NamedTuple):
+    """The keys of held-out sentences: of both sides, and of the target's alone."""
+
+    either: set[str]
+    targets: set[str]
+
+
 def sentence_key(line: str) -> str:
     """Equal for sentences that differ only in case, spacing, punctuation or Unicode form."""
     if line.isascii():
@@ -70,13 +78,14 @@ def select(corpus: Corpus, language: str, held_out: Sequence[Selection] = ()) ->
 
     def make(folder: Path) -> None:
         check_size(corpus)
-        banned = {sentence_key(line) for other in held_out for line in chain(other.source, other.target)}
+        sources, targets = ({sentence_key(line) for one in held_out for line in getattr(one, side)} for side in _SIDES)
+        banned = _Banned(sources | targets, targets)
         counts: Counter[str] = Counter()
         _write(folder, corpus, _chosen(corpus, language, banned, counts), counts)
 
     folder = cached("corpora", [_identity(corpus), language, [other.fingerprint for other in held_out]], make)
     facts = json.loads((folder / "facts.json").read_bytes())
-    source, target = (Text(folder / side, facts[side], corpus.name) for side in ("source", "target"))
+    source, target = (Text(folder / side, facts[side], corpus.name) for side in _SIDES)
     return Selection(corpus, source, target, facts["pairs"], facts["leaked"], facts["blank"])
 
 
@@ -100,10 +109,10 @@ def _identity(corpus: Corpus) -> object:
     return parts, files, locales, [datasets.identity(part) for part in corpus.walk() if part.dataset]
 
 
-def _chosen(corpus: Corpus, language: str, banned: set[str], counts: Counter[str]) -> Iterable[Pair]:
+def _chosen(corpus: Corpus, language: str, banned: _Banned, counts: Counter[str]) -> Iterable[Pair]:
     if corpus.lines == 0:
         return ()
-    banned = banned if corpus.drop_leaks else set()
+    banned = banned if corpus.drop_leaks else _Banned(set(), set())
     if corpus.parts:
         pairs: Iterable[Pair] = (
             pair
@@ -113,9 +122,11 @@ def _chosen(corpus: Corpus, language: str, banned: set[str], counts: Counter[str
         )
     elif corpus.invented:
         assert corpus.lines
-        pairs = _cleared(invent(corpus.invented, language, corpus.seed, 2 * corpus.lines + 100), banned, counts)
+        pairs = _cleared(invent(corpus.invented, language, corpus.seed, 2 * corpus.lines + 100), banned.either, counts)
+    elif corpus.locales:
+        pairs = _cleared(read_pairs(corpus), banned.targets, counts, both_sides=False)
     else:
-        pairs = _cleared(read_pairs(corpus), banned, counts, both_sides=not corpus.locales)
+        pairs = _cleared(read_pairs(corpus), banned.either, counts)
     if corpus.lines is None:
         return pairs
     # The pairs with the lowest draws: one pass, bounded memory, and a smaller sample lies within a larger one.
@@ -159,6 +170,6 @@ def _write(folder: Path, corpus: Corpus, pairs: Iterable[Pair], counts: Counter[
         raise InputError(
             f"{corpus.name}: the corpus is empty; no line has text{'' if corpus.text else ' on both sides'}."
         )
-    facts = {side: sha256(folder / side)[:24] for side in ("source", "target")}
+    facts = {side: sha256(folder / side)[:24] for side in _SIDES}
     sizes = {"pairs": written, "leaked": counts["leaked"], "blank": counts["blank"]}
     (folder / "facts.json").write_text(json.dumps(facts | sizes))
