@@ -41,6 +41,7 @@ nav:
       - Regimes: regimes.md
       - Your own metrics: metrics.md
       - Other trainers: trainers.md
+      - Language models: language-models.md
       - Encoders: encoders.md
       - GPUs and clusters: clusters.md
       - The paper's recipe: paper.md

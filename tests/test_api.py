@@ -13,6 +13,7 @@ import pytest
 
 import covocab
 from covocab.records.store import read_records, write_records
+from made_up_results import by_bpc
 from support import ROOT, TOY_MODEL, made_up, made_up_pair, run_here, sentences, write_suite
 from test_docs import blocks
 
@@ -41,7 +42,8 @@ def test_importing_the_package_imports_no_library():
 
 def test_the_frames_hold_the_rows_of_the_report(cli):
     records = [*made_up_pair(), *made_up_pair(tokenizer="unigram", bpc=2.5), made_up(device="Another CPU")]
-    write_records(Path("results/all.jsonl"), [*records, *(made_up("baseline", seed) for seed in (1, 2))])
+    records = by_bpc([*records, *(made_up("baseline", seed) for seed in (1, 2))])
+    write_records(Path("results/all.jsonl"), records)
     shutil.copy(ROOT / "tests/data/format-1-transfer.jsonl", "results")
     found, report = covocab.load(), json.loads(cli("report", "--format", "json").out)
     for name in FRAMES:

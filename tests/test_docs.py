@@ -56,6 +56,12 @@ def test_the_example_designs():
         assert len(load_cases(Path("mine.toml"))) == cases
 
 
+def test_the_example_language_model(cli):
+    write_suite()
+    Path("mine.toml").write_text(blocks("language-models", "toml")[0])
+    assert "has 4 cases" in cli("check", "mine.toml").out
+
+
 def test_the_example_transfer_suite_and_predictor():
     Path("novelty.py").write_text(blocks("encoders", "python")[0])
     Path("mine.toml").write_text('predictors = ["novelty.py"]\n' + blocks("encoders", "toml")[0])

@@ -209,7 +209,7 @@ def test_records(kind):
         records = check([path]).valid()
         in_every_format(summary(records))
         boards = make_boards(records)
-        return front_page(boards, []), [(suite_page(board, {}), records_page(board)) for board in boards]
+        return front_page(boards, []), [(suite_page(board, {}, []), records_page(board)) for board in boards]
 
     if kind == "translation":
         content = dump_records([made_up("baseline"), *made_up_pair(seeds=[1, 2])]).encode()

@@ -20,11 +20,15 @@ SUITE = re.findall(r"(?s)```toml\n(source = \"nb\".*?)```", (ROOT / "docs/corpor
 
 @pytest.fixture
 def archive(monkeypatch):
-    """Danish is Norwegian here, but for its first test sentence, which is also its first for training."""
+    """Danish is Norwegian here, but for its first test sentence, which is also its first for training.
+
+    A Finnish test sentence is spelt like an English one for training.
+    """
     pairs = {"nb-NO": sentences(300), "da-DK": sentences(300), "fi-FI": sentences(300, cognates=0)}
     texts = {locale: [own for own, _ in found] for locale, found in pairs.items()}
     texts["en-US"] = [f"{english} {number}" for number, (_, english) in enumerate(pairs["nb-NO"])]
     texts["da-DK"][0] = texts["nb-NO"][9]
+    texts["fi-FI"][9] = texts["en-US"][1]
     with tarfile.open("copy.tar.gz", "w:gz") as tar:
         for locale, lines in texts.items():
             fields = {n: [SPLITS[n % 10], ["alarm", "news"][n < 100], line] for n, line in enumerate(lines)}
@@ -59,6 +63,12 @@ def test_auxiliaries_get_the_same_sentences_and_the_source_other_ones(archive):
     assert numbers(danish) == numbers(finnish) and (own.pairs, danish.pairs) == (20, 240 - 50)
     assert not {*numbers(own)} & {*numbers(danish)}
     assert list(finnish.source) == [archive["fi-FI"][n] for n in numbers(finnish)]
+
+
+def test_every_source_gets_the_same_sentences_too(archive):
+    norwegian, finnish = (load_cases(suite(('"nb"', code)))[1] for code in ('"nb"', '"fi"'))
+    for part in (["train"], ["train", "da"], ["valid"]):
+        assert numbers(norwegian.selected(*part)) == numbers(finnish.selected(*part))
 
 
 def test_a_split_and_its_scenarios(archive):

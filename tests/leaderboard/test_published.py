@@ -12,6 +12,7 @@ from covocab.base.storage import digest
 from covocab.records.store import read_records, write_records
 from covocab_leaderboard.report import summary
 from covocab_leaderboard.site.contents import contents
+from made_up_results import by_bpc
 from support import ROOT, made_up, made_up_pair, redefined, with_target
 
 SUITE = "low-resource"
@@ -88,7 +89,7 @@ def test_the_published_pages_only_gain_a_section_for_the_users_runs():
 
 def test_a_users_tokenizer_is_told_where_it_would_rank_or_why_it_cannot(report):
     own = entry("between", 2.2) + entry("one-case", 1, ["sv"], [1]) + entry("gpu", 1, precision="bfloat16")
-    rows = {row["tokenizer"]: row for row in report(own)["rankings"]}
+    rows = {row["tokenizer"]: row for row in report(by_bpc(own), by_bpc(PUBLISHED))["rankings"]}
     placed = [rows["between"][key] for key in ("best_rank", "worst_rank", "beats", "beaten_by", "origin")]
     assert placed == [2, 2, ["worse"], ["bpe"], "yours"]
     assert rows["one-case"]["apart"].startswith("incomplete: it lacks 5 of the 6 cases")

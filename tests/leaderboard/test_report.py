@@ -10,6 +10,7 @@ from covocab.records.metrics import METRICS
 from covocab.records.store import read_records, write_records
 from covocab_leaderboard.site.findings import sharing
 from covocab_leaderboard.site.suite_page import suite_page
+from made_up_results import by_bpc
 from support import ROOT, made_up, made_up_pair, make_boards, redefined, with_target
 
 
@@ -71,7 +72,8 @@ def test_rankings_mark_what_cannot_be_told_apart(report):
     records = entry("a", 2, 6) + entry("twin", 2, 6) + entry("last", 3, 6) + entry("incomplete", 2.5)
     records += entry("borrowed", 1, 1, facts={"pretrained": True}) + entry("huge", 1, 1, over_budget=["too many"])
     rows = {
-        row["tokenizer"]: (row["best_rank"], row["worst_rank"], row["apart"]) for row in report(records)["rankings"]
+        row["tokenizer"]: (row["best_rank"], row["worst_rank"], row["apart"])
+        for row in report(by_bpc(records))["rankings"]
     }
     assert rows == {
         "a": (1, 2, None),
@@ -178,4 +180,4 @@ def test_a_metric_that_was_added_later_is_shown_for_the_records_that_have_it(rep
     found = report(records)
     assert [row["auxiliary"] for row in found["deltas"] if row["metric"] == "length"] == ["sv"]
     assert len(in_bpc(found["deltas"])) == 2 and "Length ↓" in report(records, "table")
-    assert "The same in Length" in "".join(suite_page(make_boards(records)[0], {})._blocks)
+    assert "The same in Length" in "".join(suite_page(make_boards(records)[0], {}, [])._blocks)

@@ -106,7 +106,8 @@ def test_the_methods_cite_what_the_records_used_and_nothing_else():
     [(2.1, "and beats every other.", "worse"), (2.004, "but the test cannot tell it from rival.", "cannot tell")],
 )
 def test_a_ranking_says_who_leads_and_how_to_enter_and_draws_the_paired_differences(second, said, verdict):
-    page = pages_of(made_up_pair(tokenizer="best") + made_up_pair(bpc=second, tokenizer="rival"))["suites/made-up"]
+    records = by_bpc(made_up_pair(tokenizer="best") + made_up_pair(bpc=second, tokenizer="rival"))
+    page = pages_of(records)["suites/made-up"]
     assert "best has the lowest bpc" in page.headline and page.headline.endswith(said)
     assert "covocab run made-up --tokenizer" in prose(page)
     _, rival = page.charts["made-up/ranking"][0]["rows"]

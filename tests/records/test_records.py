@@ -5,6 +5,7 @@ import pytest
 from pydantic import ValidationError
 
 from covocab.model.recipe import Recipe
+from covocab.records.common import FORMAT
 from covocab.records.experiment import Definition, RecordedRecipe
 from covocab.records.store import dump_records, read_records, schema, write_records
 from support import ROOT, made_up, made_up_pair, run_here, write_pairs, write_suite
@@ -24,8 +25,8 @@ def write_changed(change):
         (lambda r: r["blocks"]["bpc"].pop(), "do not fit the size of the test set"),
         (lambda r: r["vocabulary"].update(merged=99), "overlap does not fit"),
         (lambda r: r.update(host="me"), "host: Extra inputs"),
-        (lambda r: r.update(format=3, new=1), "Upgrade covocab"),
-        (lambda r: r.update(format=3, kind="new"), "Upgrade covocab"),
+        (lambda r: r.update(format=FORMAT + 1, new=1), "Upgrade covocab"),
+        (lambda r: r.update(format=FORMAT + 1, kind="new"), "Upgrade covocab"),
     ],
 )
 def test_a_broken_record_is_named_with_its_line_by_every_command(cli, change, message):
@@ -89,6 +90,7 @@ def test_stored_records_of_every_format_open_whole():
         assert stored and not [fault for record in records for fault in record.faults()]
         for old, record in zip(stored, records, strict=True):
             now = record.model_dump(mode="json", exclude_unset=True) | {"format": old["format"]}
+            assert old["format"] > 2 or not now.pop("paired", False)
             if "auxiliary" in old["definition"]:
                 (now["definition"]["auxiliary"],) = now["definition"].pop("auxiliaries") or [None]
             assert now == old

@@ -66,7 +66,7 @@ def test_an_id_follows_settings_and_content():
     assert {name for name in first if first[name] == changed[name]} == {"baseline-seed1", "baseline-seed2"}
 
 
-@pytest.mark.parametrize(("name", "models"), [("paper", 11), ("tatoeba", 11), ("quick", 5), ("languages", 34)])
+@pytest.mark.parametrize(("name", "models"), [("paper", 11), ("tatoeba", 11), ("quick", 5), ("languages", 496)])
 def test_shipped_suites_have_their_models(name, models):
     cases = load_cases(find_suite(name))
     assert len({case.name.rpartition("-")[0] for case in cases}) == models

@@ -93,7 +93,7 @@ def _describe(cutting: Cutting, sources: Mapping[str, Segmented], rows: Rows, en
         used = {rows.of[cutting.parts[name].language][piece] for name in others for piece in sources[name].counts}
         n_auxiliary = len(used) + len(SPECIALS)
         shared = {piece for piece in ranking if source_rows[piece] in used}
-        if ranking:  # a zero-shot source has no vocabulary
+        if cutting.sets["train"].pairs or cutting.learnt:  # or else the source has no vocabulary
             overlap = describe_overlap(ranking, shared, n_source + n_auxiliary - len(rows.names), len(rows.names))
     test = to_rows(sources["test"], source_rows).ids
     words = sum(len(line.split()) for line in cutting.sets["test"].source)

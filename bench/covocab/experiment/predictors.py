@@ -13,11 +13,11 @@ from covocab.vocabulary.overlap import literal_predictors
 def pair_predictors(cutting: Cutting) -> dict[str, float]:
     """Of the source and a lone auxiliary, from the text that the case learns from. What cannot be had is left out."""
     source, auxiliary = cutting.seen_by_regimes.values()
-    values = literal_predictors(+source.counts, +auxiliary.counts) if source.counts else {}
+    sets = cutting.sets["train"], cutting.sets["auxiliary"]
+    values = literal_predictors(+source.counts, +auxiliary.counts) if sets[0].pairs else {}
     if cutting.translates and (similarity := friendship(source, auxiliary)):
         values["true_friend_share"] = sum(value >= ALIKE for value in similarity.values()) / len(similarity)
-    sets = cutting.sets["train"], cutting.sets["auxiliary"]
-    if source.counts:
+    if sets[0].pairs:
         values["same_script"] = float(main_script(sets[0].source) == main_script(sets[1].source))
     own, other = (Profile.of(chain(*cutting.learn.get(language, ()))) for language in cutting.languages)
     values |= own.covered_by(other)

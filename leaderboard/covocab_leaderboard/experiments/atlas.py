@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from covocab.base.languages import families
 from covocab_leaderboard.correlation.tables import OVERLAP, adjusted
 from covocab_leaderboard.experiments.gains import APART, SHARING, Gains
-from covocab_leaderboard.experiments.studies import pairable
+from covocab_leaderboard.experiments.studies import origin, pairable
 from covocab_leaderboard.render.table import Row, Table, defined, interval, number, pvalue, tabulate, text
 from covocab_leaderboard.stats import LanguagePairs, Result
 
@@ -106,5 +106,6 @@ class Atlas:
 
     def _row(self, gain: str) -> Row:
         joint = self.gains.pairs[0].joint
-        labels = {key: getattr(joint, key) for key in ("suite", "variant", "tokenizer", "origin")}
+        labels = {key: getattr(joint, key) for key in ("suite", "variant", "tokenizer")}
+        labels["origin"] = origin(one for pair in self.gains.pairs for one in pair if one)
         return labels | {"metric": self.gains.experiment.main_metric, "gain": gain}

@@ -56,4 +56,4 @@ def _ranked(experiment: Experiment, study: Study, rivals: Sequence[Configuration
             row |= {"gain": gain.statistic, "gain_low": defined(gain.low), "gain_high": defined(gain.high)}
         for disjoint in named(study.beside(config), "disjoint")[:1]:
             row["delta"] = means[config] - disjoint.mean_and_sd(metric, validation)[0]
-        yield row | {"confounded": confounded, "records": config.anchor, "origin": origin([config])}
+        yield row | {"confounded": confounded, "records": config.anchor, "origin": origin(rivals)}
