@@ -5,12 +5,12 @@ import re
 import shlex
 from pathlib import Path
 
-from covocab.experiment.loading import load_cases
 from covocab.experiment.suite import Suite
 from covocab.model.recipe import Recipe
 from covocab.records.store import read_records
 from covocab.transfer.cases import load_transfer_cases
 from covocab.translation.encoding import encode
+from covocab.translation.kind import load_cases
 from covocab.vocabulary.regimes import REGIMES
 from support import ROOT, make_boards, write_suite
 
@@ -51,7 +51,7 @@ def test_the_example_suite_regime_and_expression(cli):
 
 
 def test_the_example_designs():
-    for text, cases in zip(blocks("designs", "toml"), (33, 38), strict=True):
+    for text, cases in zip(blocks("designs", "toml"), (33, 9, 38), strict=True):
         Path("mine.toml").write_text(text)
         assert len(load_cases(Path("mine.toml"))) == cases
 

@@ -130,7 +130,7 @@ def test_a_held_out_prediction_owes_nothing_to_its_own_family(atlas):
         }
 
     def moved(record):
-        uralic = {record.source, record.auxiliary} & {"fi", "hu"} and record.definition.regime.name == "joint"
+        uralic = {record.language, record.auxiliary} & {"fi", "hu"} and record.definition.regime.name == "joint"
         return with_chrf(redefined(record), 60) if uralic else record
 
     before, after = held_out(atlas), held_out(list(map(moved, atlas)))

@@ -293,6 +293,13 @@ class Corpus(Typed):
         """Whether it has the same sentences in other languages too."""
         return any(part.locales for part in self.walk())
 
+    def turned(self) -> Self:
+        """With its sides swapped. An invented corpus has its own language first whichever way it is asked for."""
+        pairs = {key: getattr(self, key) for key in ("columns", "languages", "locales")}
+        changes: dict[str, object] = {key: pair[::-1] for key, pair in pairs.items() if pair}
+        changes |= {"parts": tuple(part.turned() for part in self.parts)} if self.parts else {}
+        return self.model_copy(update=changes | {"source": self.target, "target": self.source})
+
     def walk(self) -> Iterator["Corpus"]:
         """This corpus and all its parts."""
         yield self

@@ -115,10 +115,11 @@ class Case:
     @cached_property
     def setting(self) -> Setting:
         suite, size = self.suite, self.variant.vocabulary_size or self.suite.vocabulary_size
+        source, target = suite.direction
         return Setting(
             protocol=PROTOCOL,
-            source=suite.source,
-            target=suite.target or suite.source,
+            source=source,
+            target=target,
             recipe=RecordedRecipe(**dict(self.recipe)),
             vocabulary_size=size,
             target_size=None if size == suite.vocabulary_size else suite.vocabulary_size,
@@ -129,8 +130,9 @@ class Case:
             train=self._data(suite.source),
             valid=self.selected("valid").fingerprint,
             test=self.selected("test").fingerprint,
-            source_text=self._learnt(suite.source),
-            target_text=self._learnt(suite.target) if suite.target else [],
+            source_text=self._learnt(source),
+            target_text=self._learnt(target) if suite.target else [],
+            shared_side=suite.shared_side,
             temperature=suite.temperature,
             child=self._recorded_child(),
         )

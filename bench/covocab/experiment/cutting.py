@@ -29,12 +29,13 @@ if TYPE_CHECKING:
 class Cutting:
     """The source's parts are named for their roles. An auxiliary's are `auxiliary` and `auxiliary_valid`.
 
-    A language model has no target side, and cuts the text that the source's tokenizer learnt from as well.
+    The source is the language of interest, on whichever side the model has it. Where the model produces it, the text
+    that its tokenizer learnt from is cut as well. A language model has no target.
     """
 
     def __init__(self, case: "Case") -> None:
-        self.case, self.setting = case, case.setting
-        self.languages = [self.setting.source, *case.auxiliaries]
+        self.case, self.setting, self.own = case, case.setting, case.suite.source
+        self.languages = [self.own, *case.auxiliaries]
         self.parts = {self._name(part): part for part in case.parts}
         self.sets = {name: case.texts.selected(part) for name, part in self.parts.items()}
         learn = {language: case.texts.tokenizer_text(language) for language in self.languages}
@@ -70,7 +71,7 @@ class Cutting:
         with TemporaryDirectory() as folder:
             text = Text(Path(folder, "text"), digest(lines), "the input")
             text.path.write_bytes("".join(f"{line.strip()}\n" for line in lines).encode())
-            return self.cut(self.case.tokenizer, {"text": (self._cut_as(self.setting.source), text)})["text"]
+            return self.cut(self.case.tokenizer, {"text": (self._cut_as(self.own), text)})["text"]
 
     @cached_property
     def sources(self) -> dict[str, Segmented]:
@@ -78,9 +79,8 @@ class Cutting:
 
     @property
     def learnt(self) -> Texts:
-        source = self.setting.source
-        own = () if self.translates else self.learn.get(source, ())
-        return {f"learnt{number}": (source, text) for number, text in enumerate(own)}
+        texts = self.learn.get(self.own, ()) if self.case.suite.produces_own else ()
+        return {f"learnt{number}": (self.own, text) for number, text in enumerate(texts)}
 
     @cached_property
     def own_counts(self) -> Counter[str]:
@@ -89,13 +89,13 @@ class Cutting:
 
     @property
     def _target_text(self) -> Learn:
-        return {self.setting.target: self.case.texts.tokenizer_text(self.setting.target)}
+        return {self.case.suite.target: self.case.texts.tokenizer_text(self.case.suite.target)}
 
     @cached_property
     def targets(self) -> dict[str, Segmented]:
         tokenizer, cut = paper_tokenizer(self.setting.target_normalization), {}
         for name, chosen in self.sets.items():  # one at a time, so that cases share what they have in common
-            text = {"text": (self.setting.target, chosen.target)}
+            text = {"text": (self.case.suite.target, chosen.target)}
             cut[name] = segment(tokenizer, self._target_text, text, *self._suite_sizes)["text"]
         return cut
 
@@ -128,7 +128,7 @@ class Cutting:
         """The source sides as the regime leaves them, and each auxiliary's ties to the source."""
         regime, sources, ties = self.case.regime, dict(self.sources), {}
         for code in self.case.auxiliaries:
-            source, auxiliary = self.seen_by_regimes[self.setting.source], self.seen_by_regimes[code]
+            source, auxiliary = self.seen_by_regimes[self.own], self.seen_by_regimes[code]
             if regime.regime.name == "size-matched":
                 sources |= self._size_matched(code, source, auxiliary)
             names = self.named(language=code)

@@ -28,7 +28,7 @@ def check_labels(code: str, corpus: Corpus, source: str, target: str) -> None:
 def _refusal(code: str, target: str, evidence: str) -> str:
     return (
         f"the auxiliary {code} must translate {code} into {target}, but {evidence}. "
-        "An auxiliary is a further source language, so covocab measures no sharing on the target side."
+        'An auxiliary is a further source language. For a further target language, set shared_side = "target".'
     )
 
 

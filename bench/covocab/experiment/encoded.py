@@ -10,7 +10,7 @@ from typing import Any, get_args
 import numpy as np
 
 from covocab.base.cache import cached
-from covocab.base.ragged import Ints, Ragged
+from covocab.base.ragged import Floats, Ints, Ragged
 from covocab.base.storage import digest
 from covocab.experiment.cases import Case
 from covocab.experiment.cutting import Cutting
@@ -36,6 +36,11 @@ class Arrays:
     def stages(self) -> Ints:
         """(training pairs,)"""
         return np.repeat(*self.facts["stages"])
+
+    def spelling(self, role: Role) -> Floats | None:
+        """(pairs,), where the model produces the regime's rows: the bits that spell the pieces with no row."""
+        path = self.folder / f"{role}.spelling.npy"
+        return np.load(path) if path.exists() else None
 
     @cached_property
     def facts(self) -> Any:
@@ -87,7 +92,7 @@ def store(
 
 def _describe(cutting: Cutting, sources: Mapping[str, Segmented], rows: Rows, encoded: str) -> VocabularyFacts:
     _, *others = training = cutting.named("train")
-    ranking, source_rows = by_frequency(cutting.own_counts), rows.of[cutting.setting.source]
+    ranking, source_rows = by_frequency(cutting.own_counts), rows.of[cutting.own]
     n_source, n_auxiliary, overlap = len(ranking) + len(SPECIALS), None, None
     if others:
         used = {rows.of[cutting.parts[name].language][piece] for name in others for piece in sources[name].counts}

@@ -38,7 +38,8 @@ def sentence_bits(model: Transformer, source: Ragged, target: Ragged) -> Floats:
 
 def references_of(case: Case, role: Role) -> References:
     parts = (case.texts.selected(part) for part in case.parts if part.role == role)
-    return References([line for chosen in parts for line in case.suite.predicted(chosen)], case.suite.target)
+    language = case.suite.direction[1] if case.suite.target else ""  # only BLEU asks
+    return References([line for chosen in parts for line in case.suite.predicted(chosen)], language)
 
 
 @dataclass(frozen=True)

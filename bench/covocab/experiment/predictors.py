@@ -34,8 +34,9 @@ def intrinsic_measures(cutting: Cutting) -> dict[str, float]:
     if others:
         known = {piece for other in others for piece in cutting.sources[other].counts}
         values["token_overlap"] = sum(own.counts[piece] for piece in known) / max(1, len(own.sentences.ids))
+        side = "target" if cutting.translates else "source"
         rates = [
-            len(cutting.sources[part].sentences.ids) / sum(map(len, cutting.case.suite.predicted(cutting.sets[part])))
+            len(cutting.sources[part].sentences.ids) / sum(map(len, getattr(cutting.sets[part], side)))
             for part in (name, *others)
         ]
         values["parity"] = min(rates) / (max(rates) or 1)

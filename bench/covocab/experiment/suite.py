@@ -15,7 +15,7 @@ from covocab.experiment import budget
 from covocab.experiment.direction import check_labels
 from covocab.model.recipe import Recipe, with_preset
 from covocab.records.common import Precision
-from covocab.records.experiment import MAIN, Normalization
+from covocab.records.experiment import MAIN, Normalization, Side
 from covocab.records.overlap import MAX_VOCABULARY
 from covocab.vocabulary.sharing import RegimeEntry
 from covocab.vocabulary.submissions import Submission
@@ -92,10 +92,15 @@ TextEntries = Annotated[
 
 
 class Suite(Typed):
-    """A translation suite for one source, at one point of its sweep. docs/suites.md explains each key."""
+    """A translation suite for one source, at one point of its sweep. docs/suites.md explains each key.
+
+    Its subclasses keep to its terms: `source` is the language of interest, and so is the source side of each corpus.
+    """
 
     OWN_KEY: ClassVar[str] = "source"
     """The key of a file that names the language of interest."""
+    UNFIT_REGIMES: ClassVar[dict[str, str]] = {}
+    """Those that this kind of suite refuses, each with the reason."""
 
     kind: str = "translation"
     description: str = ""
@@ -120,6 +125,7 @@ class Suite(Typed):
     temperature: Annotated[float, Field(ge=1, le=100)] = 1.0
     child: Child | None = None
     sample: Sample | None = None
+    shared_side: Side = "source"
     variants: dict[Name, Variant] = Field(default_factory=dict)
     sweep: None = None  # spelt out before validation; here only so that a misspelling finds it
 
@@ -174,17 +180,19 @@ class Suite(Typed):
             for corpus in filter(None, [auxiliary, auxiliary.valid]):
                 if corpus.is_empty:
                     raise ValueError(f"auxiliary.{code}: `lines` is 0. The regime baseline has no auxiliary text")
-        self.check_sides([self.train, *held_out, *self.auxiliary.values()])
+        self._check_sides([self.train, *held_out, *self.auxiliary.values()])
 
-    def check_sides(self, corpora: Sequence[Corpus]) -> None:
-        if any(part.text for corpus in corpora for part in corpus.walk()):
+    def _check_sides(self, corpora: Sequence[Corpus]) -> None:
+        if self.target and any(part.text for corpus in corpora for part in corpus.walk()):
             raise ValueError("`text` has no translations, so it serves only in `tokenizer_text`")
-        for code, auxiliary in self.auxiliary.items():
+        for code, auxiliary in () if self.produces_own else self.auxiliary.items():
             for corpus in filter(None, [auxiliary, auxiliary.valid]):
                 check_labels(code, corpus, self.source, self.target)
 
     def check_variant(self, variant: Variant, where: str) -> None:
         """where: the key to blame."""
+        for entry in (entry for entry in variant.regimes or self.regimes if entry.name in self.UNFIT_REGIMES):
+            raise ValueError(f"{where}regimes: {entry.name} {self.UNFIT_REGIMES[entry.name]}")
         key, named = f"{where}model", self.named(variant)
         try:
             recipe = Recipe.model_validate(with_preset(named))
@@ -202,11 +210,21 @@ class Suite(Typed):
 
     def predicted(self, chosen: Selection) -> Text:
         """The side of a corpus that the model learns to produce."""
-        return chosen.target
+        return chosen.source if self.produces_own else chosen.target
+
+    @property
+    def produces_own(self) -> bool:
+        """Whether the model produces the language of interest, and does not read it."""
+        return not self.target or self.shared_side == "target"
+
+    @property
+    def direction(self) -> tuple[str, str]:
+        """The language that the model reads, and the one that it produces."""
+        return (self.target or self.source, self.source) if self.produces_own else (self.source, self.target)
 
     def fitted(self, tokenizer: Submission) -> Submission:
-        """A tokenizer as this kind of suite uses it."""
-        return tokenizer
+        """One whose tokens the model produces must leave the text as it is."""
+        return tokenizer.unnormalized() if self.produces_own else tokenizer
 
     @property
     def zero_shot(self) -> bool:

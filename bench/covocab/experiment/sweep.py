@@ -14,7 +14,7 @@ from covocab.records.experiment import MAX_SWEPT, Swept
 _OF_A_VARIANT = ("share", "model", "updates", "vocabulary_size")
 """These are swept as a variant would change them. So the target's tokenizer keeps its size."""
 _LISTED_ALREADY = ("source", "language", "seeds", "regimes", "tokenizers", "mixes")
-_NO_SETTINGS = ("kind", "description", "variants", "sample", "sweep")
+_NO_SETTINGS = ("kind", "shared_side", "description", "variants", "sample", "sweep")
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,15 @@
 """A language model's suite: a translation suite with one side."""
 
-from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from pydantic import Field
 
-from covocab.corpora.selection import Selection, Text
-from covocab.corpora.spec import Corpus, with_languages
+from covocab.corpora.spec import with_languages
 from covocab.experiment.suite import Suite, Variant
-from covocab.vocabulary.submissions import Submission
 
 FIXED = {"select_by": "bpc", "label_smoothing": 0.0}
 """Values of the model that a code length needs."""
-_OF_TRANSLATION = ("source", "target", "target_vocabulary", "target_normalization", "child")
-_NEED_TRANSLATIONS = {"true-friends", "false-friends", "aligned", "target-only"}
+_OF_TRANSLATION = ("source", "target", "target_vocabulary", "target_normalization", "child", "shared_side")
 _PIVOT = "en"
 """The other side of a parallel corpus. It is not read, but MASSIVE's sentences are told apart by it."""
 
@@ -22,6 +18,10 @@ class LanguageModelSuite(Suite):
     """`source` holds the file's `language`, and `target` is empty."""
 
     OWN_KEY: ClassVar[str] = "language"
+    UNFIT_REGIMES: ClassVar[dict[str, str]] = dict.fromkeys(
+        ["true-friends", "false-friends", "aligned", "target-only"],
+        "needs translations, which a language model has not",
+    )
 
     target: str = Field(default="", max_length=0)
 
@@ -43,21 +43,10 @@ class LanguageModelSuite(Suite):
                 value[key] = {code: alone(own, code) for code, own in entry.items()}
         return value | {"source": language}
 
-    def check_sides(self, corpora: Sequence[Corpus]) -> None:
-        """Any corpus serves, since only one side of it is read."""
-
     def check_variant(self, variant: Variant, where: str) -> None:
         for key in (key for key, value in FIXED.items() if self.named(variant)[key] != value):
             raise ValueError(f"{where}model: a language model's `{key}` is always {FIXED[key]}")
-        for entry in (entry for entry in variant.regimes or self.regimes if entry.name in _NEED_TRANSLATIONS):
-            raise ValueError(f"{where}regimes: {entry.name} needs translations, which a language model has not")
         super().check_variant(variant, where)
 
     def named(self, variant: Variant) -> dict[str, Any]:
         return FIXED | super().named(variant)
-
-    def predicted(self, chosen: Selection) -> Text:
-        return chosen.source
-
-    def fitted(self, tokenizer: Submission) -> Submission:
-        return tokenizer.unnormalized()

@@ -89,7 +89,7 @@ def training_faults(record: "ExperimentRecord") -> Iterator[str]:
 
 def vocabulary_faults(record: "ExperimentRecord") -> Iterator[str]:
     facts, regime = record.vocabulary, record.definition.regime
-    if record.translates == (record.source == record.definition.setting.target):
+    if record.translates == (record.definition.setting.source == record.definition.setting.target):
         yield "a language model's source is its target, and a translation's is not"
     if regime.code is None and (regime.name == "baseline") == bool(record.definition.auxiliaries):
         yield "a baseline has no auxiliary, and every other regime has one"

@@ -11,6 +11,7 @@ from covocab.records.common import Amount, Hash, Identified, Label, Natural, Per
 from covocab.records.metrics import METRICS, Added, Blocks, Scores
 from covocab.records.overlap import Overlap
 
+Side = Literal["source", "target"]
 Normalization = Literal["nfkc", "none"]
 MAX_ADDED, MAX_SWEPT = 100, 4
 MAIN = "main"
@@ -87,6 +88,7 @@ class Setting(Model):
 
     trainer: the program that trained the model, where that was not covocab. `recipe` is then only what was proposed.
     child: where there is one, `recipe` trained its parent on the auxiliaries alone.
+    shared_side: that of the language of interest and its auxiliaries, whose tokens the regime may share.
     """
 
     protocol: Natural
@@ -107,6 +109,7 @@ class Setting(Model):
     trainer: Name | None = None
     temperature: Amount = 1.0
     child: RecordedChild | None = None
+    shared_side: Side = "source"
 
 
 class AuxiliaryData(Model):
@@ -251,8 +254,10 @@ class ExperimentRecord(Record):
         return self.kind == "translation"
 
     @property
-    def source(self) -> str:
-        return self.definition.setting.source
+    def language(self) -> str:
+        """The language of interest, which the auxiliaries are to help."""
+        setting = self.definition.setting
+        return setting.source if setting.shared_side == "source" else setting.target
 
     @property
     def unswept(self) -> str:

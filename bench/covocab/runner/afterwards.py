@@ -19,7 +19,7 @@ from covocab.translation.importing import CaseElsewhere
 
 
 def export_run(run: Run, out: Path) -> list[Path]:
-    cases = _cases(run)
+    cases = _exportable(run)
     export.check_destination(out)
     run.show_terms()
     run.check()
@@ -33,7 +33,7 @@ def import_run(run: Run, folder: Path, trainer: str) -> list[Slot]:
     importing.check_trainer(trainer)
     if not folder.is_dir():
         raise InputError(f"{folder} is no folder. Give the one that `covocab export` wrote.")
-    found = [(case, path) for case in _cases(run) if (path := importing.find_translations(folder, case))]
+    found = [(case, path) for case in _exportable(run) if (path := importing.find_translations(folder, case))]
     if not found:
         example = folder / run.slots[0].case.name / importing.FILES[0]
         raise InputError(f"{folder} has no translations for the cases of {run.path}, such as {example}.")
@@ -110,6 +110,12 @@ def _cases(run: Run) -> list[Case]:
     return cases
 
 
+def _exportable(run: Run) -> list[Case]:
+    if any(case.suite.child or case.suite.produces_own for case in _cases(run)):
+        raise InputError(f"{run.path}: another trainer can take only cases with one stage, shared on the source side.")
+    return _cases(run)
+
+
 class _TestSets:
     """Reads and prepares each test set once."""
 
@@ -119,7 +125,8 @@ class _TestSets:
     def of(self, case: Case) -> TestSet:
         test = case.selected("test")
         if test.fingerprint not in self._read:
-            self._read[test.fingerprint] = TestSet(list(test.source), References(list(test.target), case.suite.target))
+            given, wanted = (test.target, test.source) if case.suite.produces_own else (test.source, test.target)
+            self._read[test.fingerprint] = TestSet(list(given), References(list(wanted), case.suite.direction[1]))
         return self._read[test.fingerprint]
 
 

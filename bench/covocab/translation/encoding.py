@@ -6,11 +6,16 @@ from pathlib import Path
 from covocab.experiment.cases import Case
 from covocab.experiment.cutting import Cutting
 from covocab.experiment.encoded import Arrays, built, store
+from covocab.translation.target_side import Tagged, encode_tagged
 from covocab.vocabulary.rows import assign_rows, by_frequency, to_rows
 from covocab.vocabulary.target import TargetVocabulary
 
 
 class Encoded(Arrays):
+    @property
+    def inputs(self) -> list[str]:
+        return self.rows.names
+
     @cached_property
     def target(self) -> TargetVocabulary:
         return TargetVocabulary(self.folder / "target.model", *self.facts["target"])
@@ -18,6 +23,10 @@ class Encoded(Arrays):
 
 def encode(case: Case) -> Encoded:
     return Encoded(built(case, _build))
+
+
+def encode_either(case: Case) -> Encoded | Tagged:
+    return encode_tagged(case) if case.suite.produces_own else encode(case)
 
 
 def _build(cutting: Cutting, folder: Path) -> None:

@@ -12,6 +12,7 @@ from covocab.model.search import translate
 from covocab.model.transformer import Transformer
 from covocab.records.metrics import METRICS, Blocks, Scores, block_scores, in_blocks
 from covocab.records.references import References
+from covocab.vocabulary.lossless import SpeltVocabulary
 from covocab.vocabulary.target import TargetVocabulary
 
 
@@ -35,7 +36,7 @@ class Evaluation:
 class HeldOut(Predicted):
     """Held-out pairs that can be translated too."""
 
-    vocabulary: TargetVocabulary
+    vocabulary: TargetVocabulary | SpeltVocabulary
 
     def translations(self, model: Transformer, beam: int | None = None) -> list[str]:
         return [self.vocabulary.text(rows) for rows in self._search(model, beam or model.recipe.beam)]

@@ -44,8 +44,6 @@ def export_cases(cases: Sequence[Case], out: Path) -> list[Path]:
     """One folder a case. Files with equal content, as the seeds' are, are hard links where the disk allows."""
     from tqdm import tqdm
 
-    if any(case.suite.child for case in cases):
-        raise InputError(f"{cases[0].suite_name} has a [child], and only cases with one stage can be exported.")
     folders = [ExportedCase(out, case) for case in cases]
     for folder in folders:
         if folder.path.exists() and any(folder.path.glob("[!.]*")):

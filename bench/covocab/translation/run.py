@@ -22,16 +22,17 @@ from covocab.model.transformer import Transformer
 from covocab.records.experiment import ExperimentRecord
 from covocab.records.folder import CaseFolder
 from covocab.records.metrics import METRICS
-from covocab.translation.encoding import Encoded, encode
+from covocab.translation.encoding import Encoded, encode_either
 from covocab.translation.evaluation import Evaluation, HeldOut, corpus_chrf
+from covocab.translation.target_side import WRONG_LANGUAGE, Tagged, wrong_language
 
 
 def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop) -> ExperimentRecord:
     claim(device := choose_device(device_name))
-    data = encode(case)
+    data = encode_either(case)
     valid, test = held_out(case, data, "valid"), held_out(case, data, "test")
-    model = Transformer(case.child_recipe or case.recipe, len(data.rows.names), len(data.target.names))
-    model.initialise(case.seed, data.rows.names, data.target.names)
+    model = Transformer(case.child_recipe or case.recipe, len(data.inputs), len(data.target.names))
+    model.initialise(case.seed, data.inputs, data.target.names)
     pairs, before = data.pairs("train"), (0, 0)
     if case.child_recipe:
         pairs, before = _inherit(case, data, model.to(device), folder, stop)
@@ -50,7 +51,9 @@ def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop
     evaluation = test.evaluate(likeliest, test.translations(translator))
     write_atomically(folder.weights, safetensors.torch.save(translator.state_dict()))
     write_atomically(folder.translations, "".join(f"{line}\n" for line in evaluation.translations))
-    write_atomically(folder.sentences, json.dumps(_sentences(case, evaluation)))
+    added = {WRONG_LANGUAGE: wrong_language(case, evaluation.translations)} if case.suite.produces_own else {}
+    if not case.suite.produces_own:
+        write_atomically(folder.sentences, json.dumps(_sentences(case, evaluation)))
     return ExperimentRecord.model_validate(
         record_fields(case, data)
         | {
@@ -58,6 +61,7 @@ def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop
             "validation": validation.scores if validation else {},
             "signatures": test.references.signatures,
             "blocks": evaluation.blocks,
+            "added": added,
             "training": training_facts(training, chosen, time.perf_counter() - start, *before),
             "machine": describe(device, case.recipe.precision),
         }
@@ -65,7 +69,7 @@ def train_and_score(case: Case, folder: CaseFolder, device_name: str, stop: Stop
 
 
 def _inherit(
-    case: Case, data: Encoded, child: Transformer, folder: CaseFolder, stop: Stop
+    case: Case, data: Encoded | Tagged, child: Transformer, folder: CaseFolder, stop: Stop
 ) -> tuple[tuple[Ragged, Ragged], tuple[int, int]]:
     """Give `child` its parent's weights. Returns its own pairs, and the updates and tokens that came before them."""
     assert case.suite.child
@@ -87,8 +91,9 @@ def _translator(training: Training, judge: HeldOut | None) -> tuple[str, list[st
     return max(found.items(), key=lambda item: corpus_chrf(judge.references, item[1]))
 
 
-def held_out(case: Case, data: Encoded, role: Role) -> HeldOut:
-    return HeldOut(*data.pairs(role), references_of(case, role), case.selected(role).pairs, vocabulary=data.target)
+def held_out(case: Case, data: Encoded | Tagged, role: Role) -> HeldOut:
+    own = case.selected(role).pairs
+    return HeldOut(*data.pairs(role), references_of(case, role), own, data.spelling(role), vocabulary=data.target)
 
 
 def _sentences(case: Case, evaluation: Evaluation) -> dict[str, object]:

@@ -26,6 +26,8 @@ def translate_lines(
     """One translation for each line; a blank line stays blank."""
     if not isinstance(case, Case) or not case.suite.target:
         raise InputError(f"{case.suite_name} is not a translation suite.")
+    if case.suite.produces_own:
+        raise InputError(f"{case.suite_name} shares on the target side, and `translate` does not serve such models.")
     if not isinstance(record, ExperimentRecord) or not folder.weights.exists():
         raise InputError(_why_no_model(case, folder))
     data = encode(case)

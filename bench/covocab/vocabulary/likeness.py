@@ -1,8 +1,9 @@
 """How much of one language's text another's would make familiar. It needs no tokenizer, and no translations."""
 
+import math
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -17,6 +18,7 @@ from covocab.corpora.spec import File
 MOST_LINES, MOST_CHARACTERS, LEAST_NGRAMS = 10_000, 10**6, 100
 ORDER, COMMON = 4, 1 / 20_000
 """The length of an n-gram, and the share of a text's n-grams from which one is common in it."""
+UNSEEN = 1e-5
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,23 @@ class Profile:
         known = sum(count for word, count in self.words.items() if word in other.words)
         common = sum(count for ngram, count in self.ngrams.items() if other.ngrams[ngram] > least)
         return {"word_coverage": known / self.words.total(), "ngram_coverage": common / self.ngrams.total()}
+
+
+def likeliest(profiles: Sequence[Profile], lines: Iterable[str]) -> list[int]:
+    """For each line, the place of the profile under which its n-grams are likeliest. A tie goes to the first.
+
+    An unseen n-gram has the same small share in all, or else the shortest text would win whatever is new.
+    """
+    totals = [max(1, profile.ngrams.total()) for profile in profiles]
+
+    def choose(ngrams: Counter[str]) -> int:
+        merits = [
+            sum(count * math.log(profile.ngrams[ngram] / total + UNSEEN) for ngram, count in ngrams.items())
+            for profile, total in zip(profiles, totals, strict=True)
+        ]
+        return merits.index(max(merits))
+
+    return [choose(Profile.of([line]).ngrams) for line in lines]
 
 
 def profile_of(path: Path) -> Profile:

@@ -1,9 +1,10 @@
 """Whether a text can be had back from its tokens. Only then is the code length of the tokens one of the text."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
+from covocab.vocabulary.rows import UNKNOWN
 from covocab.vocabulary.segmentation import Segmented
 from covocab.vocabulary.tokenizers import ESCAPED_MARK
 
@@ -43,15 +44,39 @@ SPELLINGS: tuple[Callable[[str], bytes], ...] = (_marked, _lettered, _continued,
 """The ways in which tokenizers write text in their pieces. Under each, a line may gain a space in front."""
 
 
-def loss_of_text(cut: Segmented, lines: Iterable[str]) -> str | None:
-    """None if one of `SPELLINGS` gives back every line. Otherwise, the first line that the best of them does not."""
+def _joined(spelt: Sequence[bytes], tokens: Iterable[int]) -> bytes:
+    return b"".join(spelt[token] for token in tokens).removeprefix(b" ")
+
+
+def best_spelling(cut: Segmented, lines: Iterable[str]) -> tuple[int, str | None]:
+    """The place in `SPELLINGS` of the one that gives back the most lines in a row, and the first that it does not."""
     texts, sentences, failures = list(lines), cut.sentences.tolist(), []
-    for spelling in SPELLINGS:
+    for place, spelling in enumerate(SPELLINGS):
         spelt = list(map(spelling, cut.pieces))
-        joined = (b"".join(spelt[token] for token in sentence).removeprefix(b" ") for sentence in sentences)
+        joined = (_joined(spelt, sentence) for sentence in sentences)
         failure = next(((number, back) for number, back in enumerate(joined) if back != _plain(texts[number])), None)
         if failure is None:
-            return None
-        failures.append(failure)
-    number, back = max(failures, key=lambda failure: failure[0])
-    return f"the tokens of {texts[number][:60]!r} spell {back.decode(errors='replace')[:60]!r}"
+            return place, None
+        failures.append((*failure, place))
+    number, back, place = max(failures, key=lambda failure: failure[0])
+    return place, f"the tokens of {texts[number][:60]!r} spell {back.decode(errors='replace')[:60]!r}"
+
+
+def loss_of_text(cut: Segmented, lines: Iterable[str]) -> str | None:
+    return best_spelling(cut, lines)[1]
+
+
+class SpeltVocabulary:
+    """From rows back to text, for any tokenizer that loses none. names: each row's owner, a space and its piece."""
+
+    def __init__(self, names: Sequence[str], spelling: int) -> None:
+        self.names, self.banned = names, [UNKNOWN]
+        self._pieces = [name.partition(" ")[2] for name in names]
+        self._spelt = list(map(SPELLINGS[spelling], self._pieces))
+
+    def pieces(self, rows: Sequence[int]) -> list[str]:
+        return [self._pieces[row] for row in rows]
+
+    def text(self, rows: Sequence[int]) -> str:
+        """One line. Bytes that spell no character become U+FFFD."""
+        return re.sub("[\r\n\0]", " ", _joined(self._spelt, rows).decode(errors="replace")).strip()

@@ -71,9 +71,8 @@ def _tested(experiment: Experiment, study: Study) -> Iterator[Row]:
         adjusted = experiment.first_adjusted(one.terms, metric, adjusted)
         side = "holds" if better(METRICS[metric].lower_is_better, result.statistic) else "reversed"
         verdict = UNDECIDED if adjusted >= 0.05 else side
-        row: Row = {"suite": study.suite, "variant": study.variant, "tokenizer": study.configs[0].tokenizer}
+        row: Row = study.labels() | {"tokenizer": study.configs[0].tokenizer}
         row |= {
-            "source": study.first.source,
             "claim": one.first,
             "compared": one.second,
             "records": one.anchors,
@@ -88,10 +87,12 @@ def claims_table(experiment: Experiment) -> Table:
     long = [row for study in _testable(experiment) for row in _tested(experiment, study)]
     wide = [
         rows[0] | {f"{row['metric']}_{key}": row[key] for row in rows for key in ("mean", "low", "high", "verdict")}
-        for rows in group(long, lambda row: (row["variant"], row["source"], row["tokenizer"], row["claim"])).values()
+        for rows in group(
+            long, lambda row: (row["variant"], row["source"], row["target"], row["tokenizer"], row["claim"])
+        ).values()
     ]
     varying = [key for key in ("variant", "tokenizer") if len({row[key] for row in long}) > 1]
-    columns = [*experiment.mark, *(text(key.capitalize(), key) for key in varying), *experiment.source_column]
+    columns = [*experiment.mark, *(text(key.capitalize(), key) for key in varying), *experiment.language_columns]
     columns += [text("Claim", "claim")]
     for metric in (name for name in experiment.metrics if name in _METRICS):
         digits = METRICS[metric].difference_digits

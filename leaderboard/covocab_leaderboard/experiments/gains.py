@@ -42,7 +42,7 @@ class Gains:
 
     @cached_property
     def sources(self) -> list[str]:
-        return [pair.joint.first.source for pair in self.pairs]
+        return [pair.joint.first.language for pair in self.pairs]
 
     @cached_property
     def auxiliaries(self) -> list[str]:

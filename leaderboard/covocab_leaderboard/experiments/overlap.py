@@ -28,7 +28,7 @@ def overlap_tables(found: dict[str, Any]) -> list[Table]:
 def overlaps(experiment: Experiment) -> Table:
     rows = []
     joint = [one for study in experiment.studies for one in named(study.configs, "joint")]
-    for configs in group(joint, lambda config: (config.variant, config.source, config.tokenizer)).values():
+    for configs in group(joint, lambda config: (config.variant, config.language, config.tokenizer)).values():
         for first, second in combinations(configs, 2) if len(configs) <= MAX_PAIRWISE else ():
             left, right = first.first.vocabulary.overlap, second.first.vocabulary.overlap
             if experiment.concerns([first, second]) and left and right and (found := overlap_of_overlaps(left, right)):

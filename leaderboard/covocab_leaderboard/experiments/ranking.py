@@ -118,7 +118,7 @@ def _cases(configs: Sequence[Configuration]) -> Cases:
 
 
 def _case(record: ExperimentRecord) -> tuple[str, int]:
-    return record.source + auxiliary_text(record), record.definition.seed
+    return record.language + auxiliary_text(record), record.definition.seed
 
 
 def _whole(cases: Cases) -> Cases:

@@ -58,7 +58,7 @@ def _only_for(metric: str, column: Column) -> Column:
 
 
 def _pair(config: Configuration) -> str:
-    return f"pair {config.first.source} with {config.auxiliary}"
+    return f"pair {config.first.language} with {config.auxiliary}"
 
 
 def _ranking_row(entry: Entry) -> Row:

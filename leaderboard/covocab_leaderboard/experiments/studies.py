@@ -27,7 +27,7 @@ class Configuration:
 
     Those four fields are labels, which may carry parameters or say how two things of one name differ. Code that looks
     for a certain one reads `name` or the record. records: one a seed. runs: those and their replications.
-    source: None where the suite has but one.
+    language: that of interest. None where the suite has but one.
     """
 
     suite: str
@@ -39,7 +39,7 @@ class Configuration:
     records: Sequence[ExperimentRecord]
     runs: Sequence[ExperimentRecord]
     titles: Titles
-    source: str | None = None
+    language: str | None = None
 
     @property
     def first(self) -> ExperimentRecord:
@@ -63,7 +63,7 @@ class Configuration:
     @cached_property
     def anchor(self) -> str:
         """Names the configuration in an address."""
-        return digest([self.variant, self.tokenizer, self.auxiliary, self.regime, *filter(None, [self.source])])[:10]
+        return digest([self.variant, self.tokenizer, self.auxiliary, self.regime, *filter(None, [self.language])])[:10]
 
     @cached_property
     def metrics(self) -> dict[str, Metric]:
@@ -117,6 +117,10 @@ class Study:
     @property
     def first(self) -> ExperimentRecord:
         return self.configs[0].first
+
+    def labels(self) -> Row:
+        setting = self.first.definition.setting
+        return {"suite": self.suite, "variant": self.variant, "source": setting.source, "target": setting.target}
 
     def same_setting(self, other: "Study") -> bool:
         return self.name == other.name and setting_facts(self.first) == setting_facts(other.first)
@@ -198,13 +202,14 @@ class Experiment:
         keys = [key for key, value in usual.items() if any(getattr(one, key) != value for one in self.configs)]
         return [
             *(text(key.capitalize(), key) for key in keys),
-            *self.source_column,
+            *self.language_columns,
             languages("Auxiliary", "auxiliary"),
         ]
 
     @property
-    def source_column(self) -> list[Column]:
-        return [languages("Source", "source")] * any(one.source for one in self.configs)
+    def language_columns(self) -> list[Column]:
+        sides = dict.fromkeys(one.first.definition.setting.shared_side for one in self.configs if one.language)
+        return [languages(side.capitalize(), side) for side in sides]
 
     @property
     def mark(self) -> list[Column]:
@@ -221,15 +226,15 @@ def studies(
 ) -> list[Study]:
     """One suite's. Records that share a name but not their settings are never mixed: the label says how they differ."""
     found, titles = [], metric_titles([*records, *published])
-    several = len({record.source for record in (*records, *published)}) > 1
-    namesakes = group(published, lambda record: (record.variant, record.source))
-    for (variant, source), given in group(records, lambda record: (record.variant, record.source)).items():
+    several = len({record.language for record in (*records, *published)}) > 1
+    namesakes = group(published, lambda record: (record.variant, record.language))
+    for (variant, language), given in group(records, lambda record: (record.variant, record.language)).items():
         own = set(map(id, given))
-        for label, members in told_apart([*given, *namesakes.get((variant, source), ())], variant, setting_facts):
+        for label, members in told_apart([*given, *namesakes.get((variant, language), ())], variant, setting_facts):
             if mine := [record for record in members if id(record) in own]:
                 origins = dict.fromkeys(own, origin)
                 configs = _configs(
-                    label, [*mine, *_lacking(mine, members)], origins, titles, source if several else None
+                    label, [*mine, *_lacking(mine, members)], origins, titles, language if several else None
                 )
                 found.append(Study(mine[0].suite, label, sorted(configs, key=_order)))
     return sorted(found, key=_study_order)
@@ -239,7 +244,7 @@ def _study_order(study: Study) -> tuple[object, ...]:
     """A sweep's numbers rise."""
     first = study.first
     values = [(isinstance(value, str), value) for value in first.sweep.values()]
-    return first.unswept != MAIN, first.unswept, first.source, values, study.variant
+    return first.unswept != MAIN, first.unswept, first.language, values, study.variant
 
 
 def metric_titles(records: Iterable[ExperimentRecord]) -> Titles:
@@ -290,11 +295,11 @@ def _split(
 
 
 def _configs(
-    variant: str, records: Sequence[ExperimentRecord], origins: Mapping[int, str], titles: Titles, source: str | None
+    variant: str, records: Sequence[ExperimentRecord], origins: Mapping[int, str], titles: Titles, language: str | None
 ) -> Iterator[Configuration]:
     """origins: by `id()`, for the records that are not borrowed."""
 
-    def language(record: ExperimentRecord) -> str:
+    def helpers(record: ExperimentRecord) -> str:
         return record.auxiliary or ""
 
     codes = {
@@ -302,14 +307,23 @@ def _configs(
         for label, members in _split(records, lambda r: r.tokenizer.name, "code", lambda r: r.definition.tokenizer)
         for record in members
     }
-    for auxiliary, helped in _split(records, language, "data", auxiliary_text):
+    for auxiliary, helped in _split(records, helpers, "data", auxiliary_text):
         for tokenizer, cut in _split(helped, lambda r: codes[id(r)], "cut", lambda r: r.vocabulary.segmentation):
             for regime, runs in _split(cut, lambda r: r.definition.regime.label, "code", _regime_facts):
                 # A rerun is not another seed, whatever its id: the earliest record of each seed stands for it.
                 earliest = [min(copies, key=replication_order) for _, copies in sorted(group(runs, _seed).items())]
                 whose = origins.get(id(runs[0]), PUBLISHED)
                 yield Configuration(
-                    runs[0].suite, variant, tokenizer, auxiliary or None, regime, whose, earliest, runs, titles, source
+                    runs[0].suite,
+                    variant,
+                    tokenizer,
+                    auxiliary or None,
+                    regime,
+                    whose,
+                    earliest,
+                    runs,
+                    titles,
+                    language,
                 )
 
 

@@ -26,7 +26,7 @@ def curves(studies: Sequence[Study]) -> Iterator[Curve]:
 
     def rest(study: Study) -> tuple[str, str, str]:
         (key, _), *others = study.first.sweep.items()
-        return key, variant_name(study.first.unswept, dict(others)), study.first.source
+        return key, variant_name(study.first.unswept, dict(others)), study.first.language
 
     for (key, held, _), own in group((study for study in studies if study.first.sweep), rest).items():
         if len(own) == len({study.name for study in own}) > 1:

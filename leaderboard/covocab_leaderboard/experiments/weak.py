@@ -17,9 +17,12 @@ def weak_models(experiment: Experiment) -> Table:
         }
         if all(own["bleu"] < LEAST_BLEU and own["chrf"] < LEAST_CHRF for own in scores.values()):
             best = max(scores, key=lambda one: scores[one]["chrf"])
-            row = {"suite": study.suite, "source": study.first.source, "variant": study.variant} | scores[best]
+            row = study.labels() | scores[best]
             rows.append(row | {"advice": _advice(best), "records": best.anchor, "origin": origin(study.configs)})
-    columns = [*experiment.mark, *(column for column in experiment.labels if column[0] in ("Variant", "Source"))]
+    columns = [
+        *experiment.mark,
+        *(column for column in experiment.labels if column[0] in ("Variant", "Source", "Target")),
+    ]
     columns += [number("Best chrF", "chrf", 1), number("Its BLEU", "bleu", 1), text("What to change", "advice")]
     note = (
         f"No model here reaches {LEAST_BLEU} BLEU or {LEAST_CHRF} chrF. A verdict about such models need not hold "

@@ -63,7 +63,8 @@ def design(board: Board) -> str:
     text += " The languages are invented." * board.report.invented
     text += f" They learn from {pairs(board, 'train') or 'no'} such {board.unit}"
     if helped := pairs(board, "auxiliary"):
-        text += f", and {helped} from a second language, the <dfn>auxiliary</dfn>"
+        into = any(case.definition.setting.shared_side == "target" for case in board.cases)
+        text += f", and {helped} {'into' if into else 'from'} a second language, the <dfn>auxiliary</dfn>"
         text += ", on which they train first" * any(case.definition.setting.child for case in board.cases)
     if board.deltas:
         text += (

@@ -82,15 +82,16 @@ def add_translation_methods(page: Page, board: Board) -> None:
         for name, metric in report.metrics.items()
     ]
     signatures = [f"{name}: {value}" for case in board.cases for name, value in case.signatures.items()]
+    own, other = ("Source text", "Target text")[:: 1 if settings[0].shared_side == "source" else -1]
     sentences = [
         f"We trained {counted(len(records), 'model')} to {task(board)}"
         f"{', on invented text' * report.invented}, with {pairs(board, 'train') or 'no'} {board.unit}{helped}.",
         _corpora(board),
         f"The regimes were {_each(one.regime for one in report.configs)}.",
         f"Joint and disjoint vocabularies follow earlier work {_cite('itkonen2026overlaps')}." * bool(board.deltas),
-        f"Source text was cut by {_each((one.tokenizer for one in report.configs), 'or')}, with a budget of "
+        f"{own} was cut by {_each((one.tokenizer for one in report.configs), 'or')}, with a budget of "
         f"{spread(setting.vocabulary_size for setting in settings)} tokens a language"
-        + f", and target text by SentencePiece {_cite('kudo2018sentencepiece')}" * board.translates
+        + f", and {other.lower()} by SentencePiece {_cite('kudo2018sentencepiece')}" * board.translates
         + ".",
         f"The models were trained with {report.trainer}." if report.trainer else _training(board),
         f"Each configuration was run with {spread(len(one.records) for one in report.configs)} seeds."

@@ -73,7 +73,7 @@ def add_paper(page: Page, report: Report | None) -> None:
 def _counterparts(report: Report) -> dict[tuple[object, ...], Configuration]:
     """By the paper's variant, auxiliary and regime. A variant that was run with several settings gives its fullest."""
     studies = sorted(
-        (study for study in report.studies if study.first.source == "de" and study.first.translates),
+        (study for study in report.studies if study.labels()["source"] == "de" != study.labels()["target"]),
         key=lambda study: sum(len(one.runs) for one in study.configs if one.origin == report.origin),
     )
     return {

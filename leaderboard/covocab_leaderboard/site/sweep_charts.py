@@ -30,7 +30,7 @@ def swept_deltas(board: Board, curve: Curve, metric: str) -> Iterator[tuple[str,
 
 def _held(curve: Curve, config: Configuration, *more: str | None) -> str:
     labels = [curve.held] * (curve.held != MAIN) + [config.tokenizer] * (config.tokenizer != "bpe")
-    return ", ".join([*labels, *(named(code) for code in (config.source, *more) if code)])
+    return ", ".join([*labels, *(named(code) for code in (config.language, *more) if code)])
 
 
 def delta_curves(board: Board, metric: str, title: str) -> charts.Chart | None:
