@@ -12,6 +12,7 @@ import pytest
 from covocab.base.storage import digest
 from covocab.corpora.spec import catalog
 from covocab.experiment.loading import load_cases
+from covocab.runner.kinds import suite_kind
 from support import ROOT, sentences, shared
 
 SPLITS = ["train"] * 8 + ["dev", "test"]
@@ -69,6 +70,15 @@ def test_every_source_gets_the_same_sentences_too(archive):
     norwegian, finnish = (load_cases(suite(('"nb"', code)))[1] for code in ('"nb"', '"fi"'))
     for part in (["train"], ["train", "da"], ["valid"]):
         assert numbers(norwegian.selected(*part)) == numbers(finnish.selected(*part))
+
+
+def test_no_line_that_a_model_is_scored_on_is_in_its_auxiliary(archive):
+    model = ('source = "nb"\ntarget = "en"', 'kind = "language-model"\nlanguage = "nb"')
+    into = (model[0], 'source = "en"\ntarget = "nb"\nshared_side = "target"')
+    for change in (model, into):
+        case = suite_kind(path := suite(change)).load_cases(path, [])[1]
+        assert set(case.selected("test").source) <= set(archive["nb-NO"]) and case.selected("train", "da").pairs
+        assert not set(case.selected("test").source) & set(case.selected("train", "da").source)
 
 
 def test_a_split_and_its_scenarios(archive):

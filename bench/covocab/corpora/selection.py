@@ -60,10 +60,10 @@ class Selection:
 
 
 class _Banned(NamedTuple):
-    """The keys of held-out sentences: of both sides, and of the target's alone."""
+    """The keys of held-out sentences: of both sides, and of the target's alone, by which MASSIVE is cleared."""
 
     either: set[str]
-    targets: set[str]
+    targets: set[str] | None
 
 
 def sentence_key(line: str) -> str:
@@ -73,17 +73,21 @@ def sentence_key(line: str) -> str:
     return str(_NOT_WORDS.sub("", unicodedata.normalize("NFKC", line).casefold())) or line
 
 
-def select(corpus: Corpus, language: str, held_out: Sequence[Selection] = ()) -> Selection:
-    """The pairs of `corpus` that share no sentence with `held_out`, sampled as its entry says."""
+def select(corpus: Corpus, language: str, held_out: Sequence[Selection] = (), source_scored: bool = False) -> Selection:
+    """The pairs of `corpus` that share no sentence with `held_out`, sampled as its entry says.
+
+    source_scored: a model is scored on the source side, so a multi-parallel corpus is cleared by that as well.
+    """
 
     def make(folder: Path) -> None:
         check_size(corpus)
         sources, targets = ({sentence_key(line) for one in held_out for line in getattr(one, side)} for side in _SIDES)
-        banned = _Banned(sources | targets, targets)
+        banned = _Banned(sources | targets, None if source_scored else targets)
         counts: Counter[str] = Counter()
         _write(folder, corpus, _chosen(corpus, language, banned, counts), counts)
 
-    folder = cached("corpora", [_identity(corpus), language, [other.fingerprint for other in held_out]], make)
+    key = [_identity(corpus), language, [other.fingerprint for other in held_out], source_scored]
+    folder = cached("corpora", key, make)
     facts = json.loads((folder / "facts.json").read_bytes())
     source, target = (Text(folder / side, facts[side], corpus.name) for side in _SIDES)
     return Selection(corpus, source, target, facts["pairs"], facts["leaked"], facts["blank"])
@@ -123,7 +127,7 @@ def _chosen(corpus: Corpus, language: str, banned: _Banned, counts: Counter[str]
     elif corpus.invented:
         assert corpus.lines
         pairs = _cleared(invent(corpus.invented, language, corpus.seed, 2 * corpus.lines + 100), banned.either, counts)
-    elif corpus.locales:
+    elif corpus.locales and banned.targets is not None:
         pairs = _cleared(read_pairs(corpus), banned.targets, counts, both_sides=False)
     else:
         pairs = _cleared(read_pairs(corpus), banned.either, counts)

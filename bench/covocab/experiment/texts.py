@@ -50,7 +50,7 @@ class SuiteTexts:
             held_out = [self.selected(other) for other in self._held_out(part)]
             if part.language != self.suite.source and part.role == "train" and part.corpus.multi_parallel:
                 held_out += self._sources_own()
-            chosen = select(part.corpus, part.language, held_out)
+            chosen = select(part.corpus, part.language, held_out, self.suite.produces_own)
             if part.role == "test" and chosen.pairs < 2:
                 raise InputError(f"{part.corpus.name}: a test set needs at least 2 pairs.")
             self._selections[key] = chosen
@@ -109,4 +109,5 @@ class SuiteTexts:
                     for part in parts
                     if part.role != "train" and (part.language in (suite.source, language) or language == suite.target)
                 ]
-                yield select(entry.corpus, suite.source if language == suite.target else language, held_out)
+                code = suite.source if language == suite.target else language
+                yield select(entry.corpus, code, held_out, suite.produces_own)
