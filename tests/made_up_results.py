@@ -63,7 +63,9 @@ def made_up_atlas(languages=("da", "sv", "de", "es", "ca", "ru", "pl", "fi", "hu
         for code in (code for code in languages if code != source):
             alike, related = "ru" not in (source, code), kin[source] == kin[code]
             covered = (0.7 + 0.3 * alike) * rng.uniform(0.1, 0.5 + 0.3 * related)
-            predictors = dict.fromkeys(("type_overlap", "word_coverage", "ngram_coverage"), covered)
+            predictors = dict.fromkeys(
+                ("type_overlap", "word_coverage", "ngram_coverage", "romanised_coverage"), covered
+            )
             predictors |= {"same_script": float(alike), "genetic_distance": 1 - related * rng.uniform(0.3, 0.6)}
             apart = 25 + 2 * related + rng.normal(0, 0.1)
             for regime, chrf in {"joint": apart + 10 * covered**2, "disjoint": apart}.items():

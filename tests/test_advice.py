@@ -26,11 +26,17 @@ def test_suggest_orders_languages_that_it_has_never_seen_by_their_cognates(cli):
     others = [
         written(f"{name}.txt", name, 1000, seed=1, cognates=n) for name, n in {"b": 0.1, "a": 0.6, "c": 0.35}.items()
     ]
-    others.append(written("d.txt", "d", 1000, cognates=0.9, script="cyrillic"))
+    others.append(written("d.txt", "d", 1000, cognates=0, script="cyrillic"))
     rows = suggested(cli, written("mine.txt", "mine"), *others)
     assert [row["file"] for row in rows] == ["a.txt", "c.txt", "b.txt", "d.txt"]
     assert all(row["low"] < row["gain"] < row["high"] for row in rows) and rows[0]["gain"] > rows[-1]["gain"] + 3
     assert rows[-1]["word_coverage"] == 0 and rows[0]["word_coverage"] > 0.5
+
+
+def test_suggest_prefers_a_relative_in_another_script_to_a_stranger_in_it(cli):
+    files = [written(f"{n}.txt", f"x{n}", 1000, cognates=n, script="cyrillic") for n in (0, 1)]
+    relative, stranger = suggested(cli, written("mine.txt", "mine"), *files)
+    assert relative["file"] == "1.txt" and relative["gain"] > stranger["gain"] + 1 and relative["ngram_coverage"] == 0
 
 
 def test_suggest_reads_a_file_however_it_was_saved(cli):

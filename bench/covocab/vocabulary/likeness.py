@@ -5,11 +5,13 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Self
 
 import regex
+from anyascii import anyascii
 
 from covocab.base.errors import InputError
 from covocab.corpora.sides import read_side
@@ -32,21 +34,40 @@ class Profile:
     def of(cls, lines: Iterable[str]) -> Self:
         text = "\n".join(islice(filter(str.strip, lines), MOST_LINES))[:MOST_CHARACTERS]
         words = Counter(regex.findall(r"[\p{L}\p{M}]+", unicodedata.normalize("NFKC", text).casefold()))
-        ngrams: Counter[str] = Counter()
-        for word, count in words.items():
-            padded = f" {word} "
-            for start in range(max(1, len(padded) - ORDER + 1)):
-                ngrams[padded[start : start + ORDER]] += count
-        return cls(words, ngrams)
+        return cls(words, _ngrams(words))
+
+    @cached_property
+    def romanised(self) -> Counter[str]:
+        """The n-grams of its words in plain Latin letters, by which a relative in another script can be told."""
+        words: Counter[str] = Counter()
+        for word, count in self.words.items():
+            words[regex.sub("[^a-z]", "", anyascii(word).lower())] += count
+        return _ngrams(words)
 
     def covered_by(self, other: "Profile") -> dict[str, float]:
         """Shares of this text's words and n-grams, so a small sample of it gives about what a large one would."""
         if not self.words:
             return {}
-        least = COMMON * other.ngrams.total()
-        known = sum(count for word, count in self.words.items() if word in other.words)
-        common = sum(count for ngram, count in self.ngrams.items() if other.ngrams[ngram] > least)
-        return {"word_coverage": known / self.words.total(), "ngram_coverage": common / self.ngrams.total()}
+        return {
+            "word_coverage": _share(self.words, other.words, 0),
+            "ngram_coverage": _share(self.ngrams, other.ngrams, COMMON),
+            "romanised_coverage": _share(self.romanised, other.romanised, COMMON),
+        }
+
+
+def _ngrams(words: Counter[str]) -> Counter[str]:
+    ngrams: Counter[str] = Counter()
+    for word, count in words.items():
+        padded = f" {word} "
+        for start in range(max(1, len(padded) - ORDER + 1)):
+            ngrams[padded[start : start + ORDER]] += count
+    return ngrams
+
+
+def _share(own: Counter[str], other: Counter[str], least: float) -> float:
+    """Of `own`'s occurrences, those of items that are more than the share `least` of `other`."""
+    threshold = least * other.total()
+    return sum(count for item, count in own.items() if other[item] > threshold) / own.total()
 
 
 def likeliest(profiles: Sequence[Profile], lines: Iterable[str]) -> list[int]:

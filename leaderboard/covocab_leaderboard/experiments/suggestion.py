@@ -14,12 +14,8 @@ from covocab_leaderboard.experiments.gains import SHARING, WHOLE
 from covocab_leaderboard.render.table import Row, Table, interval, number, tabulate, text
 from covocab_leaderboard.stats import regret
 
-MEASURES = ("word_coverage", "ngram_coverage")
-
-
-def _features(measures: Floats) -> Floats:
-    """(pairs, measures) becomes (pairs, features)."""
-    return np.column_stack([np.ones(len(measures)), measures**2])
+MEASURES = ("ngram_coverage", "romanised_coverage")
+"""Chosen, with the linear form, on the validation scores of the published atlas."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +25,9 @@ class Suggester:
     @staticmethod
     def fits(atlas: Atlas) -> bool:
         known = atlas.gains.predictors
-        measured = all(name in known and np.isfinite(known[name]).all() for name in (*MEASURES, RELATEDNESS))
+        measured = all(
+            name in known and np.isfinite(known[name]).all() for name in (*MEASURES, "word_coverage", RELATEDNESS)
+        )
         return measured and WHOLE in atlas.gains.values and atlas.languages.by_family
 
     @cached_property
@@ -46,11 +44,9 @@ class Suggester:
         """rows: the atlas's pairs to fit on. More overlap never counts against an auxiliary."""
         from scipy.optimize import lsq_linear
 
-        known = _features(self._measures[rows])
+        known, asked = (np.column_stack([np.ones(len(one)), one]) for one in (self._measures[rows], measures))
         least = [-np.inf, *[0] * (known.shape[1] - 1)]
-        return np.asarray(
-            _features(measures) @ lsq_linear(known, self.atlas.gains.values[gain][rows], (least, np.inf)).x
-        )
+        return np.asarray(asked @ lsq_linear(known, self.atlas.gains.values[gain][rows], (least, np.inf)).x)
 
     @cached_property
     def held_out(self) -> Floats:
@@ -109,7 +105,7 @@ class Suggester:
 def suggestions(rows: Sequence[Row]) -> Table:
     columns = [text("File", "file"), number("Expected gain, chrF", "gain", 1, sign=True), interval(1)]
     columns += [number("From sharing", "from_sharing", 1, sign=True), number("Words covered", "word_coverage", 2)]
-    columns += [number("N-grams covered", "ngram_coverage", 2)]
+    columns += [number("N-grams", "ngram_coverage", 2), number("Romanised", "romanised_coverage", 2)]
     note = (
         "The gain is over a model with no auxiliary, in the atlas's setting: a small model, 100 pairs in your language "
         "and 9,500 in the auxiliary, all from one narrow domain. Expect less with more text of your own. The interval "
