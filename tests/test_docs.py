@@ -12,6 +12,7 @@ from covocab.transfer.cases import load_transfer_cases
 from covocab.translation.encoding import encode
 from covocab.translation.kind import load_cases
 from covocab.vocabulary.regimes import REGIMES
+from covocab_leaderboard.advice import published_suggester
 from support import ROOT, make_boards, write_suite
 
 
@@ -84,6 +85,11 @@ def test_the_readmes_verdicts_are_those_of_the_published_records():
         assert len(sharing) >= 2
         for claim, verdict, mean, interval, *_ in sharing:
             assert stated[claim.text][column] == f"{verdict.text}: {mean.text} ({interval.text})"
+
+
+def test_the_regrets_of_suggest_are_those_of_the_published_atlas():
+    for row in published_suggester().regrets.cells:
+        assert f"| {' | '.join(cell.text for cell in row)} |" in page("planning")
 
 
 def test_the_outside_check_is_the_published_record_of_the_shipped_suite():

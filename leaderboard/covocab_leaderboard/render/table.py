@@ -68,6 +68,9 @@ def signed(value: float, digits: int) -> str:
 def estimated(row: Row, digits: int, key: str = "mean") -> str:
     """For a sentence: `+1.2 (+0.9 to +1.5)`. The ends are `KEY_low` and `KEY_high`, or else `low` and `high`."""
     low, high = (row.get(f"{key}_{end}", row.get(end)) for end in ("low", "high"))
+    digits += any(
+        end and not round(end, digits) for end in (low, high)
+    )  # or it would hide which side of 0 an end is on
     return signed(row[key], digits) + (
         "" if low is None else f" ({signed(low, digits)} to {signed(high or 0, digits)})"
     )
