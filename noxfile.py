@@ -80,9 +80,11 @@ def site(session: nox.Session) -> None:
 
 @nox.session
 def picture(session: nox.Session) -> None:
-    """Redraw the README's chart from the published records."""
+    """Redraw the README's charts from the published records."""
     install(session)
-    python(session, "-m", "covocab", "plot", "leaderboard/records", "--out", "docs/deltas.svg", "--width", "6.5")
+    for suite, name in {"low-resource": "deltas", "languages": "atlas"}.items():
+        records = f"leaderboard/records/{suite}.jsonl"
+        python(session, "-m", "covocab", "plot", records, "--out", f"docs/{name}.svg", "--width", "6.5")
 
 
 @nox.session

@@ -13,6 +13,8 @@ from covocab.translation.encoding import encode
 from covocab.translation.kind import load_cases
 from covocab.vocabulary.regimes import REGIMES
 from covocab_leaderboard.advice import published_suggester
+from covocab_leaderboard.experiments.gains import SHARING
+from covocab_leaderboard.render.table import estimated
 from support import ROOT, make_boards, write_suite
 
 
@@ -76,15 +78,20 @@ def test_every_key_and_regime_is_documented():
     assert [name for name in REGIMES if f"`{name}`" not in page("regimes")] == []
 
 
-def test_the_readmes_verdicts_are_those_of_the_published_records():
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    stated = {cells[0]: cells[1:] for line in readme.splitlines() if (cells := line.strip("| ").split(" | "))}
-    for column, suite in enumerate(["tatoeba", "low-resource"]):
-        (board,) = make_boards(read_records(ROOT / f"leaderboard/records/{suite}.jsonl"))
-        sharing = [row for row in board.report.claims.cells if row[0].text.startswith("Sharing")]
-        assert len(sharing) >= 2
-        for claim, verdict, mean, interval, *_ in sharing:
-            assert stated[claim.text][column] == f"{verdict.text}: {mean.text} ({interval.text})"
+def test_the_readmes_figures_are_those_of_the_published_records():
+    records = [
+        one
+        for name in ("languages", "low-resource")
+        for one in read_records(ROOT / f"leaderboard/records/{name}.jsonl")
+    ]
+    many, sweep = (board.report for board in make_boards(records))
+    (atlas,) = many.atlases
+    known = {estimated(row, 1) for row in (*sweep.deltas["chrf"].data, *atlas.kinds.data)}
+    known |= {estimated(row, 1, "gain") for row in sweep.auxiliaries.data if row["gain"]}
+    known |= {estimated(row, 2, "rho") for row in (*atlas.causes.data, *atlas.gains.correlation(SHARING).ranked(()))}
+    readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
+    stated = re.findall(r"[+−][\d.]+ \(\S+ to \S+?\)", readme)
+    assert len(stated) > 10 and set(stated) <= known
 
 
 def test_the_regrets_of_suggest_are_those_of_the_published_atlas():
