@@ -55,8 +55,8 @@ def test_a_sources_auxiliaries_are_ranked_as_far_as_the_tests_allow(cli):
 def test_a_sweep_is_told_and_drawn_as_a_curve(cli):
     write_records(Path("results/a.jsonl"), records := made_up_sweep(WORTH))
     curve, parts, _ = headlines(*make_boards(records))
-    assert curve.startswith("With Swedish, where it matters most") and "at 0 sentence pairs, +6.0 (" in curve
-    assert parts.startswith("At 100 sentence pairs") and ") of +11.0 (" in parts
+    assert curve.startswith("With Swedish, where it matters most") and "at 0 sentence pairs and +1.0 (" in curve
+    assert parts.startswith("At 100 sentence pairs, Swedish changes chrF by +11.0 (") and "tokens bring +6.0 (" in parts
     cli("plot", "--out", "curve.svg")
     assert all(text in Path("curve.svg").read_text() for text in (">2000<", "Swedish", "Sentence pairs in the source"))
 

@@ -135,9 +135,11 @@ def along(rows: Sequence[Row], across: str, up: str, zero: bool) -> Chart | None
         x["scale"] = {"type": "point", "domain": values, "padding": 0.3}
         y = _number("estimate", up.split("\n"), scale={"zero": zero})
         line = _lines("name", [row["name"] for row in rows], 2 if narrow else 4)
-        marked = {"x": x, "y": y, "color": line["color"]}
+        nudge = {"field": "name", "type": "nominal", "sort": None, "scale": {"range": [-8, 8]}}  # or intervals overlap
+        place = {"x": x, "xOffset": nudge, "y": y}
+        marked = place | dict.fromkeys(("stroke", "fill"), line["color"] | {"legend": None})
         tips = _tips(["name", "value"], {name: name for name in ("estimate", "low", "high")})
-        layers = [_zero("y")] * zero + [{"mark": {"type": "line", "strokeWidth": 2}, "encoding": marked | line}]
+        layers = [_zero("y")] * zero + [{"mark": {"type": "line", "strokeWidth": 2}, "encoding": place | line}]
         if any(row["low"] is not None for row in rows):
             ends = {"y": y | {"field": "low"}, "y2": {"field": "high"}}
             layers.append({"mark": {"type": "rule", "strokeWidth": 1.5}, "encoding": marked | ends})

@@ -1,17 +1,17 @@
 """The findings of a sweep and of an atlas, in sentences. Each number and verdict is read from a table's row."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from covocab.records.experiment import MAIN
 from covocab_leaderboard.correlation.tables import OVERLAP, significant
 from covocab_leaderboard.experiments.atlas import RELATEDNESS, Atlas
 from covocab_leaderboard.experiments.gains import APART, SHARING
 from covocab_leaderboard.experiments.sweeps import Curve
-from covocab_leaderboard.grouping import group
+from covocab_leaderboard.grouping import T, group
 from covocab_leaderboard.render.names import counted, listed, named
 from covocab_leaderboard.render.table import Row, estimated
 from covocab_leaderboard.site.board import Board
-from covocab_leaderboard.site.findings import MAX_NAMED, levels, pairs, sharing, tally
+from covocab_leaderboard.site.findings import levels, pairs, sharing, tally
 from covocab_leaderboard.site.sweep_charts import SOURCE_PAIRS, swept_deltas
 
 
@@ -25,6 +25,11 @@ def headlines(board: Board) -> list[str]:
     return found or sharing(board)
 
 
+def _ends(items: Sequence[T]) -> list[T]:
+    """The first and the last. The chart has the rest."""
+    return [*items[:1], *items[1:][-1:]]
+
+
 def _of_curve(board: Board, curve: Curve) -> Iterator[str]:
     metric, points = board.report.metrics[board.metric], list(swept_deltas(board, curve, board.metric))
     if not points:
@@ -36,7 +41,7 @@ def _of_curve(board: Board, curve: Curve) -> Iterator[str]:
 
     lines = group(points, lambda point: str(point[1].auxiliary))
     code = max(lines, key=lambda code: abs(sum(row["mean"] for *_, row in lines[code])))
-    told = listed(f"{estimated(row, digits)} at {at(value)}" for value, _, row in lines[code])
+    told = listed(f"{estimated(row, digits)} at {at(value)}" for value, _, row in _ends(lines[code]))
     most = ", where it matters most" * (len(lines) > 1)
     yield (
         f"With {named(code)}{most}, sharing tokens changes {metric.title} by {told}. Those models' {metric.title} is "
@@ -45,13 +50,14 @@ def _of_curve(board: Board, curve: Curve) -> Iterator[str]:
     gains = [row for row in board.report.auxiliaries.data if row["gain"] is not None]
     for value, joint, _ in lines[code]:
         whole = {row["auxiliary"]: row for row in gains if row["variant"] == joint.variant}
-        if 1 < len(whole) <= MAX_NAMED:
+        if whole:
             parts = {one.auxiliary: row for place, one, row in points if place == value and one.auxiliary in whole}
-            told = listed(
-                f"{estimated(row, digits)} of {estimated(whole[name], digits, 'gain')} with {named(str(name))}"
-                for name, row in sorted(parts.items(), key=lambda part: -abs(part[1]["mean"]))
+            told = "; ".join(
+                f"{named(str(name))} changes {metric.title} by {estimated(whole[name], digits, 'gain')}, of which "
+                f"shared tokens bring {estimated(row, digits)}"
+                for name, row in _ends(sorted(parts.items(), key=lambda part: -abs(part[1]["mean"])))
             )
-            yield f"At {at(value)}, of what an auxiliary changes in {metric.title}, shared tokens bring {told}."
+            yield f"At {at(value)}, {told}."
             break
     yield tally(board, board.deltas, metric.title)
 
