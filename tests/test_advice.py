@@ -98,4 +98,5 @@ def test_the_noise_of_a_delta_leaves_out_what_a_seed_does_to_both_regimes():
     records += [made_up("disjoint", seed, seed) for seed in (1, 2, 3, 4)]
     found = noise(records, "bpc")
     assert found.seeds == pytest.approx(0.01, rel=0.1) and noise(records[1:], "bpc") is None
-    assert noise(records, "bpc", test_pairs=2000).sentences == pytest.approx(found.sentences / 4)
+    assert found.runs == pytest.approx(2 * 0.01**2 / 50, rel=0.3) and found.sentences < found.runs / 4
+    assert noise(records, "bpc", test_pairs=2000).runs == pytest.approx(found.runs / 4)

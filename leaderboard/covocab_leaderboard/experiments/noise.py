@@ -15,7 +15,7 @@ LEAST_FREEDOM = 2
 def noise(records: Sequence[Record], metric: str, test_pairs: int | None = None) -> Noise | None:
     """Pooled over one suite's deltas, and scaled to a test set of this size. None with too few seeds."""
     translations = [record for record in records if isinstance(record, ExperimentRecord)]
-    squares, freedom, sentences = 0.0, 0, []
+    squares, freedom, common, own_part = 0.0, 0, [], []
     for joint, disjoint in (pair for study in studies(translations) for pair in study.pairs()):
         seeds = [[record.definition.seed for record in one.records] for one in (joint, disjoint)]
         both = sorted({*seeds[0]} & {*seeds[1]})
@@ -23,7 +23,10 @@ def noise(records: Sequence[Record], metric: str, test_pairs: int | None = None)
             first, second = (list(map(own.index, both)) for own in seeds)
             squares += len(both) * float((joint.scores(metric)[first] - disjoint.scores(metric)[second]).var())
             freedom += len(both) - 1
-            left_out = (joint.left_out[metric][first] - disjoint.left_out[metric][second]).mean(0)
+            left_out = joint.left_out[metric][first] - disjoint.left_out[metric][second]
             size = joint.first.corpora["test"].pairs
-            sentences.append(sentence_variance(left_out) * size / (test_pairs or size))
-    return Noise(squares / freedom, fmean(sentences)) if freedom >= LEAST_FREEDOM else None
+            scale, of_mean = size / (test_pairs or size), sentence_variance(left_out.mean(0))
+            runs = (fmean(map(sentence_variance, left_out)) - of_mean) * len(both) / (len(both) - 1)
+            common.append(scale * (of_mean - runs / len(both)))
+            own_part.append(scale * runs)
+    return Noise(squares / freedom, max(0, fmean(common)), fmean(own_part)) if freedom >= LEAST_FREEDOM else None

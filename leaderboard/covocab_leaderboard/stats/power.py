@@ -10,17 +10,21 @@ POWER, MOST_SEEDS = 0.8, 100
 
 @dataclass(frozen=True)
 class Noise:
-    """The variance of one seed's delta, and that which the choice of test sentences adds to their mean."""
+    """Variances of a delta: between seeds, and from the choice of test sentences.
+
+    Of the latter, `sentences` is common to all seeds. `runs` is each seed's own, and so shrinks in their mean.
+    """
 
     seeds: float
     sentences: float
+    runs: float = 0.0
 
     def least_effect(self, seeds: int, tests: int = 1) -> float:
         """The delta that gets a verdict with the chance `POWER`, if it has the smallest p of so many tests."""
         from scipy.special import stdtrit
 
         part = self.seeds / seeds
-        variance = part + self.sentences
+        variance = part + self.sentences + self.runs / seeds
         df = (seeds - 1) * (variance / part) ** 2 if part else math.inf
         return float(stdtrit(df, 1 - 0.025 / tests) + stdtrit(df, POWER)) * math.sqrt(variance)
 
