@@ -10,6 +10,8 @@ from covocab.model.recipe import Recipe
 from covocab.model.transformer import Transformer
 
 STEPS = 3
+FLOOR = 1e-15
+"""The norm of a smaller Gram matrix underflows, as it does once a block has stopped learning."""
 
 
 def rate_factor(recipe: Recipe, update: int) -> float:
@@ -29,7 +31,7 @@ def orthogonalise(x: Tensor) -> Tensor:
     """
     tall = x.shape[1] > x.shape[2]
     gram = x.mT @ x if tall else x @ x.mT
-    bound = gram.norm(dim=(1, 2), keepdim=True) + 1e-20  # at least the square of the largest singular value
+    bound = gram.norm(dim=(1, 2), keepdim=True).clamp_min(FLOOR)  # at least the square of the largest singular value
     gram /= bound
     product: Tensor = bound.rsqrt()
     for step in range(STEPS):
