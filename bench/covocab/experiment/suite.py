@@ -1,6 +1,6 @@
 """A suite file: what to run."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
@@ -91,6 +91,22 @@ TextEntries = Annotated[
 ]
 
 
+def each_corpus(table: dict[str, Any], own: Any, change: Callable[[Any, Any, str | None], Any]) -> dict[str, Any]:
+    """A suite's table with each corpus changed. own: the language of interest.
+
+    change: takes the corpus, the language that it is for, and that language again if only its side will be read.
+    """
+    changed = dict(table)
+    for key, entry in table.items():
+        if key in ("train", "valid", "test"):
+            changed[key] = change(entry, own, None)
+        elif key in ("auxiliary", "tokenizer_text") and isinstance(entry, dict):
+            changed[key] = {
+                code: change(one, code, code if key == "tokenizer_text" else None) for code, one in entry.items()
+            }
+    return changed
+
+
 class Suite(Typed):
     """A translation suite for one source, at one point of its sweep. docs/suites.md explains each key.
 
@@ -133,18 +149,12 @@ class Suite(Typed):
     def expand(cls, value: Any) -> Any:
         if not isinstance(value, dict):
             return value
-        value, source, target = dict(value), value.get("source"), value.get("target")
-        for key, entry in value.items():
-            if key in ("train", "valid", "test"):
-                value[key] = with_languages(entry, source, target)
-            elif key in ("auxiliary", "tokenizer_text") and isinstance(entry, dict):
-                value[key] = {
-                    code: with_languages(
-                        own, source if code == target else code, target, only=code if key == "tokenizer_text" else None
-                    )
-                    for code, own in entry.items()
-                }
-        return value
+        source, target = value.get("source"), value.get("target")
+        return each_corpus(
+            value,
+            source,
+            lambda entry, code, only: with_languages(entry, source if code == target else code, target, only),
+        )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from covocab.corpora.spec import with_languages
-from covocab.experiment.suite import Suite, Variant
+from covocab.experiment.suite import Suite, Variant, each_corpus
 
 FIXED = {"select_by": "bpc", "label_smoothing": 0.0}
 """Values of the model that a code length needs."""
@@ -32,15 +32,7 @@ class LanguageModelSuite(Suite):
         value = dict(value)
         if not isinstance(language := value.pop("language", None), str):
             raise ValueError("language: is required")
-
-        def alone(entry: Any, code: str) -> Any:
-            return with_languages(entry, code, _PIVOT, only=code)
-
-        for key, entry in value.items():
-            if key in ("train", "valid", "test"):
-                value[key] = alone(entry, language)
-            elif key in ("auxiliary", "tokenizer_text") and isinstance(entry, dict):
-                value[key] = {code: alone(own, code) for code, own in entry.items()}
+        value = each_corpus(value, language, lambda entry, code, _: with_languages(entry, code, _PIVOT, only=code))
         return value | {"source": language}
 
     def check_variant(self, variant: Variant, where: str) -> None:

@@ -15,7 +15,7 @@ from covocab.experiment.cases import Case
 from covocab.experiment.cutting import Cutting
 from covocab.experiment.encoded import Arrays, built, store
 from covocab.experiment.produced import produced_rows
-from covocab.experiment.suite import Auxiliary, Suite, TextEntry
+from covocab.experiment.suite import Auxiliary, Suite, TextEntry, each_corpus
 from covocab.records.metrics import Added, block_sums
 from covocab.vocabulary.likeness import Profile, likeliest
 from covocab.vocabulary.lossless import SpeltVocabulary, best_spelling
@@ -39,19 +39,14 @@ class TargetSideSuite(Suite):
             raise ValueError(f'`{key}` does not go with shared_side = "target"')
         for key in (key for key in ("source", "target", "train") if key not in value):
             raise ValueError(f"{key}: is required")
-        value, source, target = dict(value), value["source"], value["target"]
+        source, target = value["source"], value["target"]
         if not isinstance(source, str):
             raise ValueError("source: give one language code. Here it is `target` that may be a list")
-        for key, entry in value.items():
-            if key in ("train", "valid", "test"):
-                value[key] = with_languages(entry, source, target)
-            elif key in ("auxiliary", "tokenizer_text") and isinstance(entry, dict):
-                value[key] = {
-                    code: with_languages(
-                        own, source, target if code == source else code, only=code if key == "tokenizer_text" else None
-                    )
-                    for code, own in entry.items()
-                }
+        value = each_corpus(
+            value,
+            target,
+            lambda entry, code, only: with_languages(entry, source, target if code == source else code, only),
+        )
         return value | {"source": target, "target": source}
 
     @field_validator("train", "valid", "test")
